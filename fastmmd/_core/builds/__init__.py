@@ -1,0 +1,1 @@
+"""One body, compiled for each instruction set and precision. setup.py holds the flags."""

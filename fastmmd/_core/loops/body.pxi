@@ -1,0 +1,42 @@
+# Everything that is compiled once for each instruction set and precision.
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.math cimport INFINITY, M_LOG2E
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from fastmmd._core.layout cimport *
+
+include "vector.pxi"
+include "pack.pxi"
+include "pairs.pxi"
+include "distances.pxi"
+include "profiles.pxi"
+include "tiles.pxi"
+include "store.pxi"
+include "sums.pxi"
+include "bins.pxi"
+include "forms.pxi"
+include "nearest.pxi"
+include "stream.pxi"
+include "greedy.pxi"
+
+cdef Loops table
+table.real_size = sizeof(real)
+table.lanes = LANES
+table.word_values = WORD_VALUES
+table.reductions[<int> STORE] = Reduction(no_partial, store_tile, no_merge, False)
+table.reductions[<int> SUMS] = Reduction(sums_size, add_sums, merge_sums, True)
+table.reductions[<int> BINS] = Reduction(bins_size, add_bins, merge_bins, True)
+table.reductions[<int> FORMS] = Reduction(forms_size, add_forms, merge_forms, True)
+table.reductions[<int> NEAREST] = Reduction(nearest_size, add_nearest, merge_nearest, False)
+table.word_products = word_products
+table.pack = pack
+table.all_finite = all_finite
+table.task_scratch = task_scratch
+table.run_task = run_task
+table.stream_scratch = stream_scratch
+table.h_values = h_values
+table.best_gain = best_gain
+
+loops = PyCapsule_New(&table, b"fastmmd.loops", NULL)

@@ -1,0 +1,99 @@
+# The verbs of simd.h, and the few that are built from them.
+
+cdef extern from "simd.h" nogil:
+    # Cython takes both for numbers and leaves their arithmetic to the C compiler.
+    ctypedef double real
+    ctypedef double vec
+    enum:
+        LANES, LOG_LANES, REGISTERS, WORD_VALUES, MANTISSA_BITS
+
+    vec splat(real x)
+    vec load(const real* source)
+    vec load_first(const real* source, int count)
+    void store(real* target, vec a)
+    void prefetch(const void* address)
+    vec evens(vec a, vec b)
+    vec odds(vec a, vec b)
+    vec shift_exponent(vec a, vec holder)
+    vec choose(uint64_t flags, vec yes, vec no)
+    vec where_less(vec a, vec b, vec yes, vec no)
+    bint any_less(vec a, vec b)
+    vec lesser(vec a, vec b)
+    vec greater(vec a, vec b)
+    vec root(vec a)
+    vec add_words(vec a, vec b)
+    vec signed_words(vec b)
+    vec dot_words(vec total, vec a, vec b)
+
+
+cdef inline double by_precision(double single, double double_) noexcept nogil:
+    return single if sizeof(real) == 4 else double_
+
+
+cdef inline int vectors_for(Py_ssize_t count) noexcept nogil:
+    return (count + LANES - 1) // LANES
+
+
+cdef inline vec fold(vec* parts) noexcept nogil:
+    """Lane i of the result is the sum of parts[i]. Overwrites the LANES parts."""
+    cdef int level, i
+    for level in range(LOG_LANES):
+        for i in range(LANES // 2):
+            if i < LANES >> (level + 1):
+                parts[i] = (
+                    evens(parts[2 * i], parts[2 * i + 1]) + odds(parts[2 * i], parts[2 * i + 1])
+                )
+    return parts[0]
+
+
+cdef inline void transpose(vec* square) noexcept nogil:
+    cdef vec shuffled[LANES]
+    cdef int i
+    for _ in range(LOG_LANES):
+        for i in range(LANES // 2):
+            shuffled[i] = evens(square[2 * i], square[2 * i + 1])
+            shuffled[i + LANES // 2] = odds(square[2 * i], square[2 * i + 1])
+        for i in range(LANES):
+            square[i] = shuffled[i]
+
+
+cdef inline real first_lane(vec a) noexcept nogil:
+    return (<real*> &a)[0]
+
+
+cdef inline real lane_sum(vec a) noexcept nogil:
+    for _ in range(LOG_LANES):
+        a = evens(a, a) + odds(a, a)
+    return first_lane(a)
+
+
+cdef inline real lane_min(vec a) noexcept nogil:
+    for _ in range(LOG_LANES):
+        a = lesser(evens(a, a), odds(a, a))
+    return first_lane(a)
+
+
+cdef inline void accumulate(double* sums, vec a) noexcept nogil:
+    cdef int i
+    for i in range(LANES):
+        sums[i] += (<real*> &a)[i]
+
+
+cdef inline void add_doubles(double* sums, const double* terms, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        sums[i] += terms[i]
+
+
+cdef bint all_finite(const void* reals, Py_ssize_t count) noexcept nogil:
+    cdef const real* values = <const real*> reals
+    cdef vec zero = splat(0), poison = splat(0), more = splat(0)
+    cdef Py_ssize_t i = 0
+    while i + 2 * LANES <= count:
+        poison = poison + load(values + i) * zero
+        more = more + load(values + i + LANES) * zero
+        i += 2 * LANES
+    while i < count:
+        poison = poison + load_first(values + i, min(count - i, LANES)) * zero
+        i += LANES
+    return lane_sum(poison + more) == 0

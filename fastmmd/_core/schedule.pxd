@@ -1,0 +1,87 @@
+# Cutting a sweep into tasks. The cuts depend on its shape alone, never on the threads.
+
+from libc.math cimport sqrt
+
+from fastmmd._core.layout cimport (
+    BYTE_DISTANCE, SIDE, Loops, Reduction, Sweep, Task, first_column, round_up, stop_column,
+)
+
+cdef enum:
+    WANTED_TASKS = 512  # enough to keep 64 cores busy
+    SMALLEST_SIDE = 4 * SIDE
+    LARGEST_SIDE = 32 * SIDE
+    LONGEST_SIDE = 128 * SIDE
+    CENTRED_BYTES = 4 << 20  # a thread's centred copy of its columns
+    TASK_CYCLES = 50000000  # Ctrl-C waits for a task
+
+
+cdef inline double pair_cycles(const Sweep* sweep, const Loops* loops) noexcept nogil:
+    """A rough cost, to size tasks and rounds by."""
+    cdef double metric = sweep.rows.depth, each_kernel = 12
+    if sweep.kernels.metric == BYTE_DISTANCE:
+        metric /= 2
+    if sweep.masks != NULL:
+        each_kernel += sweep.size / 4.0
+    return (metric + sweep.kernels.count * each_kernel) / loops.lanes
+
+
+cdef inline Py_ssize_t whole_panels(double rows) noexcept nogil:
+    return max(1, <Py_ssize_t> (rows / SIDE)) * SIDE
+
+
+cdef inline void choose_blocks(Sweep* sweep, const Loops* loops) noexcept nogil:
+    cdef double rows = max(sweep.rows.count, 1), columns = max(sweep.columns.count, 1)
+    cdef double pairs = rows * columns / (2 if sweep.lower else 1)
+    cdef double side = min(max(sqrt(pairs / WANTED_TASKS), SMALLEST_SIDE), LARGEST_SIDE)
+    cdef double area = min(side * side, TASK_CYCLES / pair_cycles(sweep, loops))
+    cdef double width = min(area / min(rows, sqrt(area)), LONGEST_SIDE)
+    width = min(width, CENTRED_BYTES / <double> (sweep.rows.depth * loops.real_size))
+    sweep.column_block = min(whole_panels(width), round_up(<Py_ssize_t> columns, SIDE))
+    sweep.row_block = whole_panels(min(area / sweep.column_block, LONGEST_SIDE))
+
+
+cdef inline Py_ssize_t leftmost(const Sweep* sweep, Py_ssize_t row_start) noexcept nogil:
+    return first_column(sweep, row_start) // SIDE * SIDE
+
+
+cdef inline bint advance(const Sweep* sweep, Task* task) noexcept nogil:
+    """Turn a task into the next one, or a zeroed one into the first. False at the end."""
+    task.column_start = task.column_stop
+    while task.row_stop == 0 or task.column_start >= stop_column(sweep, task.row_stop - 1):
+        if task.row_stop == sweep.rows.count:
+            return False
+        task.row_start = task.row_stop
+        task.row_stop = min(task.row_start + sweep.row_block, sweep.rows.count)
+        task.column_start = leftmost(sweep, task.row_start)
+    task.column_stop = min(
+        task.column_start + sweep.column_block, stop_column(sweep, task.row_stop - 1)
+    )
+    return True
+
+
+cdef inline Py_ssize_t count_tasks(const Sweep* sweep) noexcept nogil:
+    cdef Py_ssize_t tasks = 0, start = 0, stop, width
+    while start < sweep.rows.count:
+        stop = min(start + sweep.row_block, sweep.rows.count)
+        width = max(0, stop_column(sweep, stop - 1) - leftmost(sweep, start))
+        tasks += round_up(width, sweep.column_block) // sweep.column_block
+        start = stop
+    return tasks
+
+
+cdef inline Py_ssize_t largest_partial(
+    const Sweep* sweep, const Reduction* reduction
+) noexcept nogil:
+    """Sizes are sums or products of a row part and a column part, so maximise each in turn."""
+    cdef Task task = Task(0, 0, 0, 1, NULL, NULL), largest = task
+    cdef Py_ssize_t size = -1
+    while task.row_stop < sweep.rows.count:
+        task.row_start = task.row_stop
+        task.row_stop = min(task.row_start + sweep.row_block, sweep.rows.count)
+        if reduction.partial_size(sweep, &task) > size:
+            largest, size = task, reduction.partial_size(sweep, &task)
+    while largest.column_start < sweep.columns.count:
+        largest.column_stop = min(largest.column_start + sweep.column_block, sweep.columns.count)
+        size = max(size, reduction.partial_size(sweep, &largest))
+        largest.column_start += SIDE
+    return size

@@ -1,0 +1,39 @@
+"""The Matérn kernels."""
+
+from numpy.typing import ArrayLike
+
+from fastmmd._engine import Formula
+from fastmmd._input import as_number
+from fastmmd.kernels._built_in import RadialKernel, as_sigma
+
+SHAPES = {0.5: "matern_1_2", 1.5: "matern_3_2", 2.5: "matern_5_2"}
+
+
+class MaternKernel(RadialKernel):
+    """A Matérn kernel, which falls more slowly than the Gaussian one.
+
+    With t = √(2 nu) r / σ it is exp(-t), (1 + t) exp(-t) or (1 + t + t² / 3) exp(-t).
+
+    Parameters
+    ----------
+    sigma : float or sequence of float
+        The bandwidth, or one for each column.
+    nu : {0.5, 1.5, 2.5}
+        The smoothness.
+
+    Examples
+    --------
+    >>> fastmmd.MaternKernel(2, nu=0.5)([0], [0, 2]).round(4)
+    array([[1.    , 0.3679]])
+    """
+
+    def __init__(self, sigma: ArrayLike = 1.0, nu: float = 1.5) -> None:
+        bandwidth, nu = as_sigma(sigma), as_number(nu, "nu")
+        if nu not in SHAPES:
+            raise ValueError(f"nu must be 0.5, 1.5 or 2.5, got {nu}")
+        self._define(Formula(SHAPES[nu], bandwidth, 2 * nu), sigma=bandwidth, nu=nu)
+
+    @property
+    def nu(self) -> float:
+        """The smoothness."""
+        return self._parameters["nu"]
