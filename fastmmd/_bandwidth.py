@@ -42,30 +42,30 @@ def median_bandwidth(X: ArrayLike, Y: ArrayLike | None = None) -> float:
     return median_distance(Rows(*arrays))
 
 
-def median_distance(sample: Sample) -> float:
-    return _median(sample, _some_rows(sample, MEDIAN_ROWS))
+def median_distance(sample: Sample, most_rows: int = MEDIAN_ROWS) -> float:
+    return _median(sample, some_rows(sample, most_rows))
 
 
-def summary_kernel(sample: Sample) -> RBFKernel:
+def summary_kernel(sample: Sample, most_rows: int = MEDIAN_ROWS) -> RBFKernel:
     """Narrower than the median, at which a summary would match little more than the mean."""
-    return RBFKernel(median_distance(sample) / 3)
+    return RBFKernel(median_distance(sample, most_rows) / 3)
 
 
 def standardised_kernel(sample: Sample, factor: float = 1) -> RBFKernel:
     """At `factor` times the median, with each column measured in its own spread."""
-    return RBFKernel(factor * _standardised_sigma(sample, _some_rows(sample, LADDER_ROWS)))
+    return RBFKernel(factor * _standardised_sigma(sample, some_rows(sample, LADDER_ROWS)))
 
 
 def kernel_ladder(sample: Sample) -> list[Kernel]:
     """Widths around the median, on the raw and on the standardised columns."""
-    rows = _some_rows(sample, LADDER_ROWS)
+    rows = some_rows(sample, LADDER_ROWS)
     sigmas: list[float | np.ndarray] = [_median(sample, rows)]
     if sample.width > 1 and np.ndim(standardised := _standardised_sigma(sample, rows)):
         sigmas.append(standardised)
     return [RBFKernel(sigma * factor) for sigma in sigmas for factor in LADDER]
 
 
-def _some_rows(sample: Sample, most: int) -> np.ndarray:
+def some_rows(sample: Sample, most: int) -> np.ndarray:
     return sample.take(np.arange(len(sample)) if len(sample) <= most else _picks(len(sample), most))
 
 

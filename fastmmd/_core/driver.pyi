@@ -20,9 +20,8 @@ class Build:
 
 class PackedRows:
     build: Build
-    def __init__(
-        self, build: Build, count: int, depth: int, terms: np.ndarray | None = None
-    ) -> None: ...
+    def __init__(self, build: Build, count: int, depth: int) -> None: ...
+    def measure_words(self) -> None: ...
     def put(self, at: int, rows: np.ndarray) -> None: ...
 
 class KernelSet:
@@ -72,12 +71,7 @@ class Pairs:
 PANEL_ROWS: int
 
 def observe_blocks(
-    kernels: KernelSet,
-    moments: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    block: int,
-    starts: np.ndarray | None = None,
+    kernels: KernelSet, moments: np.ndarray, x: np.ndarray, y: np.ndarray, block: int
 ) -> bool: ...
 def observe_values(moments: np.ndarray, h: np.ndarray) -> None: ...
 def merge_moments(total: np.ndarray, part: np.ndarray) -> None: ...

@@ -110,7 +110,6 @@ ctypedef struct Streams:
     const void* y
     Py_ssize_t depth
     Py_ssize_t block
-    const int64_t* starts  # the first row of each block, or NULL if they adjoin
     Kernels kernels
 
 # What a build, that is one instruction set at one precision, offers.

@@ -139,7 +139,9 @@ class Gram:
         with progress_bar("pairs", total=100, unit="%") as bar:
 
             def report(done: int, tasks: int) -> None:
-                bar.update(100 * (len(results) * tasks + done) // (len(self.passes) * tasks) - bar.n)
+                bar.update(
+                    100 * (len(results) * tasks + done) // (len(self.passes) * tasks) - bar.n
+                )
 
             for each in self.passes:
                 results.append(reduction(self._pairs(each, rows, columns, report), *arguments))

@@ -135,8 +135,7 @@ class Rows(Sample):
     def _pack_bytes(self, offset: int) -> PackedRows:
         each = WORDS.word_values
         depth = -(-self.width // each)
-        terms = np.zeros((2, -(-self.count // PANEL_ROWS) * PANEL_ROWS))
-        packed, at = PackedRows(WORDS, self.count, depth, terms), 0
+        packed, at = PackedRows(WORDS, self.count, depth), 0
         for chunk in self.chunks():
             values = np.zeros((len(chunk), depth * each), f"u{4 // each}")
             values[:, : self.width] = chunk.astype(np.int16) - offset if offset else chunk

@@ -1,7 +1,9 @@
 """Checking and converting what users pass."""
 
 from fastmmd._input.arguments import (
+    Seed,
     as_choice,
+    as_generator,
     as_labels,
     as_number,
     as_weights,
@@ -21,7 +23,9 @@ from fastmmd._input.samples import (
 
 __all__ = [
     "Columns",
+    "Seed",
     "as_choice",
+    "as_generator",
     "as_labels",
     "as_number",
     "as_rows",

@@ -9,6 +9,8 @@ import numpy as np
 
 from fastmmd._input.samples import as_rows
 
+Seed = int | np.random.Generator | None
+
 
 def as_whole_number(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -27,9 +29,20 @@ def as_number(value: Any, name: str, above: float = 0, below: float = math.inf) 
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, got {value!r}")
     if not above < float(value) < below:
-        bounds = f" above {above}" * (above > -math.inf) + f" and below {below}" * (below < math.inf)
+        bounds = f" above {above}" * (above > -math.inf) + f" and below {below}" * (
+            below < math.inf
+        )
         raise ValueError(f"{name} must be a finite number{bounds}, got {value}")
     return float(value)
+
+
+def as_generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"rng must be a non-negative integer or a numpy.random.Generator, got {rng!r}"
+        ) from error
 
 
 def as_choice(value: Any, name: str, choices: Sequence[str | None]) -> Any:

@@ -1,6 +1,7 @@
 """The base class of all kernels."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fastmmd._engine import Formula, Gram, Rows
 from fastmmd._engine.formula import computed_block
+from fastmmd._engine.passes import plan
 from fastmmd._input import as_samples
 
 
@@ -46,6 +48,9 @@ class Kernel(ABC):
         """Return k(x, y) for each row x of X and y of Y."""
 
 
+Kernels = Kernel | Sequence[Kernel]
+
+
 def gram_matrix(formula: Formula, x: np.ndarray, y: np.ndarray | None) -> np.ndarray:
     return Gram(Rows(x), (formula,), None if y is None or y is x else Rows(y)).matrix()[0]
 
@@ -66,3 +71,22 @@ def as_kernels(kernel: Any) -> list[Kernel]:
     if not kernel:
         raise ValueError("kernel is an empty list; give at least one kernel")
     return [as_kernel(each, f"kernel[{position}]") for position, each in enumerate(kernel)]
+
+
+def check_width(kernels: Sequence[Kernel], width: int) -> None:
+    """Refuse now a bandwidth for each column that would not fit when rows are computed later."""
+    plan(kernels, [Rows(np.zeros((1, width)))])
+
+
+def same_kernels(ours: Sequence[Kernel], theirs: Sequence[Kernel]) -> bool:
+    """Copies of a user's kernel, as from another process, are equal if their attributes are."""
+
+    def same(a: Kernel, b: Kernel) -> bool:
+        if type(a) is not type(b) or a._formula is not None or a == b:
+            return a == b
+        first, second = vars(a), vars(b)
+        return first.keys() == second.keys() and all(
+            np.array_equal(value, second[name]) for name, value in first.items()
+        )
+
+    return len(ours) == len(theirs) and all(map(same, ours, theirs))

@@ -1,5 +1,7 @@
 # What a sweep works on: a build, rows packed for it, and kernels.
 
+PANEL_ROWS = SIDE
+
 cdef dict METRICS = {
     "distance": DISTANCE,
     "byte_distance": BYTE_DISTANCE,
@@ -47,19 +49,14 @@ cdef class Build:
 
 
 cdef class PackedRows:
-    """Rows in the layout that the loops read. `put` must write each of them once.
+    """Rows in the layout that the loops read. `put` must write each of them once."""
 
-    `terms` has two lines of whole panels, for these rows as rows and as columns of bytes.
-    """
-
-    def __init__(self, Build build not None, Py_ssize_t count, Py_ssize_t depth, terms=None):
+    def __init__(self, Build build not None, Py_ssize_t count, Py_ssize_t depth):
         cdef Py_ssize_t rows = round_up(count, SIDE)
         self.build = build
-        self.terms = terms
         self.memory = np.empty(<object> rows * depth + CACHE_LINE, build.dtype)
         self.panels = Panels(
-            aligned(writable(self.memory, build.loops.real_size, rows * depth)), count, depth,
-            <const double*> readable(terms, sizeof(double), 2 * rows),
+            aligned(writable(self.memory, build.loops.real_size, rows * depth)), count, depth, NULL
         )
 
     def put(self, Py_ssize_t at, rows):
@@ -81,6 +78,47 @@ cdef class PackedRows:
                 )
         finally:
             PyBuffer_Release(&view)
+
+    def measure_words(self):
+        """Once all words are in, find each row's terms: as a row, then as a column."""
+        cdef Py_ssize_t count = self.panels.count, depth = self.panels.depth, row, i
+        cdef Py_ssize_t rows = round_up(count, SIDE)
+        cdef bint four_bytes = self.build.loops.word_values == 4
+        cdef uint32_t squares[SIDE]
+        cdef uint32_t sums[SIDE]
+        self.terms = np.zeros((2, rows))
+        cdef double* terms = <double*> writable(self.terms, sizeof(double), 2 * rows)
+        self.panels.terms = terms
+        with nogil:
+            for row from 0 <= row < count by SIDE:
+                add_up_words(
+                    <const uint32_t*> self.panels.data + row * depth, depth, squares, sums
+                )
+                for i in range(min(SIDE, round_up(count, PADDING) - row)):
+                    # Products of four bytes take 128 off each byte of the column.
+                    terms[row + i] = squares[i] - 256.0 * sums[i] * four_bytes
+                    terms[rows + row + i] = squares[i]
+
+
+cdef void add_up_words(
+    const uint32_t* panel, Py_ssize_t depth, uint32_t* squares, uint32_t* sums
+) noexcept nogil:
+    """Of the bytes of each row. Those that only widen a value to 16 bits are 0."""
+    cdef const unsigned char* values = <const unsigned char*> panel
+    cdef uint32_t byte_squares[4 * SIDE]
+    cdef uint32_t byte_sums[4 * SIDE]
+    cdef Py_ssize_t c, i
+    for i in range(4 * SIDE):
+        byte_squares[i] = byte_sums[i] = 0
+    for c in range(depth):
+        for i in range(4 * SIDE):
+            byte_squares[i] += values[4 * SIDE * c + i] * values[4 * SIDE * c + i]
+            byte_sums[i] += values[4 * SIDE * c + i]
+    for i in range(SIDE):
+        squares[i] = sums[i] = 0
+        for c in range(4):
+            squares[i] += byte_squares[4 * i + c]
+            sums[i] += byte_sums[4 * i + c]
 
 
 cdef class KernelSet:

@@ -101,20 +101,17 @@ cdef class Blocks(Job):
             merge_into(&self.moments[k], (<Moments*> (stretch + 1))[k])
 
 
-def observe_blocks(KernelSet kernels not None, moments, x, y, Py_ssize_t block, starts=None):
-    """Add h of each block of x and y to moments[kernel]. False if a row may not be finite.
-
-    The blocks adjoin, unless `starts` lists their first rows in rising order.
-    """
+def observe_blocks(KernelSet kernels not None, moments, x, y, Py_ssize_t block):
+    """Add h of each block of x and y to moments[kernel]. False if a row may not be finite."""
     cdef Blocks job = Blocks()
     cdef const Loops* loops = kernels.build.loops
     cdef Py_ssize_t depth = x.shape[1], rows = min(len(x), len(y))
     cdef int count = kernels.kernels.count
     check_depth(kernels, depth)
-    job.count = rows // block if starts is None else len(starts)
+    job.count = rows // block
     job.streams = Streams(
         readable(x, loops.real_size, rows * depth), readable(y, loops.real_size, rows * depth),
-        depth, block, rising(starts, job.count, rows - block), kernels.kernels,
+        depth, block, kernels.kernels,
     )
     cdef double cycles = (block + 16.0) * block * (depth + 12 * count) / loops.lanes
     job.loops = loops

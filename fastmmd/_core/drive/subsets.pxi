@@ -23,7 +23,7 @@ cdef class Subsets(Job):
         cdef Py_ssize_t task = (<Py_ssize_t*> slot)[0]
         cdef unsigned char* mask = self.masks + task * ((self.population + 7) // 8)
         cdef uint64_t state = self.seeds[task], last, pick
-        for last in range(self.population - self.size, self.population):
+        for last in range(self.population - self.size, <uint64_t> self.population):
             pick = <int64_t> (<int64_t> (next_random(&state) >> 12) * 2.0 ** -52 * (last + 1))
             mask[last // 8] |= (mask[pick // 8] >> pick % 8 & 1) << last % 8
             mask[pick // 8] |= 1 << pick % 8

@@ -95,7 +95,7 @@ cdef class Pairs(Job):
 
     def store(self, bint condensed=False):
         cdef Py_ssize_t kernels = self.sweep.kernels.count, rows = self.sweep.rows.count
-        shape = (rows * (rows - 1) // 2,) if condensed else (rows, self.sweep.columns.count)
+        shape = [rows * (rows - 1) // 2] if condensed else [rows, self.sweep.columns.count]
         out = np.empty((kernels, *shape), self.dtype)
         self.sweep.size = condensed
         self.sweep.row_out = writable(out, self.loops.real_size, 0)

@@ -7,7 +7,7 @@ cdef inline const real* half_of(
     const Streams* streams, Py_ssize_t block, int which
 ) noexcept nogil:
     """The first row of x1, y1, x2 or y2, for `which` from 0 to 3."""
-    cdef Py_ssize_t row = streams.starts[block] if streams.starts else block * streams.block
+    cdef Py_ssize_t row = block * streams.block
     cdef const real* rows = <const real*> (streams.y if which % 2 else streams.x)
     return rows + (row + which // 2 * (streams.block // 2)) * streams.depth
 
@@ -102,7 +102,7 @@ cdef inline void measure_pairs(
     cdef bint narrow
     cdef int b, lane, t
     for b from 0 <= b < count by LANES:
-        narrow = LANES > 1 and streams.starts == NULL and b + LANES <= count
+        narrow = LANES > 1 and b + LANES <= count
         if narrow and streams.depth == 1:
             measure_across_blocks(term, &streams, first + b, 1, totals)
         elif narrow and streams.depth == 2:
