@@ -1,0 +1,1 @@
+"""Tests, explanations and intervals for two samples in hand."""
