@@ -1,0 +1,1 @@
+"""Tests and monitors that see each row once."""
