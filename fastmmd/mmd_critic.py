@@ -1,6 +1,6 @@
 """Summaries of a data set by prototypes and criticisms."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,7 +83,8 @@ class MMDCritic:
         if target is not None and (per_class or sample_weight is not None):
             other = "per_class" if per_class else "sample_weight"
             raise ValueError(f"target does not combine with {other}")
-        self.X, self._sample, self._columns = self._read(X, "X", None, 1)
+        self.X, self._sample, columns = self._read(X, "X", None, 1)
+        self._columns = cast(Columns, columns)._replace(source="the data set")
         count = len(self._sample)
         self.labels = None if labels is None else as_labels(labels, "labels", count)
         classes = weights = None
@@ -239,7 +240,7 @@ class MMDCritic:
         self, data: Any, name: str, like: Columns | None, least: int
     ) -> tuple[Any, Sample, Columns | None]:
         rows, columns = as_rows(data, name, like, least=least)
-        return rows, Rows(rows), columns and columns._replace(source="the data set")
+        return rows, Rows(rows), columns
 
     def _indices(self, chosen: Selection | ArrayLike, name: str) -> np.ndarray:
         if isinstance(chosen, Selection):

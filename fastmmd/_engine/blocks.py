@@ -32,7 +32,8 @@ def block_moments(
             kernel = cast(Computed, kernels[each.positions[0]])
             driver.observe_values(part, _given_h(kernel, x, y, block))
         else:
-            x_reals, y_reals = (np.require(rows, each.kernels.build.dtype, "CA") for rows in (x, y))
+            dtype = each.kernels.build.dtype
+            x_reals, y_reals = (np.require(rows, dtype, ["C", "A"]) for rows in (x, y))
             if not driver.observe_blocks(each.kernels, part, x_reals, y_reals, block):
                 require_finite(x, y)
         moments[each.positions, :] = part

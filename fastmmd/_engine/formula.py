@@ -1,6 +1,7 @@
 """Kernels as the engine sees them."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -43,6 +44,12 @@ KernelLike = Formula | HasFormula
 
 def formula_of(kernel: KernelLike) -> Formula | None:
     return kernel if isinstance(kernel, Formula) else kernel._formula
+
+
+def constant_diagonal(kernels: Sequence[KernelLike]) -> list[float] | None:
+    """k(x, x) of each kernel, if none of them depends on x."""
+    values = [(formula := formula_of(kernel)) and formula.value_at_zero for kernel in kernels]
+    return None if None in values else cast(list[float], values)
 
 
 def computed_block(kernel: Computed, x: np.ndarray, y: np.ndarray | None) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastmmd._core import DOUBLE
 from fastmmd._core.driver import KernelSet, PackedRows, Pairs
-from fastmmd._engine.formula import Computed, KernelLike, computed_block, formula_of
+from fastmmd._engine.formula import Computed, KernelLike, computed_block, constant_diagonal
 from fastmmd._engine.passes import Pass, plan
 from fastmmd._engine.rows import Rows, Sample
 from fastmmd._progress import progress_bar
@@ -109,9 +109,7 @@ class Gram:
         return Gram(self.rows, self.kernels, self.rows, band=(own, own + 1)).sums()
 
     def constant_diagonal(self) -> list[float] | None:
-        """k(x, x) of each kernel, if none of them depends on x."""
-        values = [(f := formula_of(kernel)) and f.value_at_zero for kernel in self.kernels]
-        return None if None in values else cast(list[float], values)
+        return constant_diagonal(self.kernels)
 
     def matrix(self) -> np.ndarray:
         """All the values, at the working precision. Without `other`, the whole square."""
