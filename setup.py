@@ -72,6 +72,7 @@ extensions = [
     *(extension(f"fastmmd._core.builds.{name}", INLINE + isa) for name, isa in BUILDS.items()),
     extension("fastmmd._core.driver", []),
     extension("fastmmd._core.cpu", []),
+    extension("fastmmd.capi", []),
 ]
 setup(
     ext_modules=cythonize(

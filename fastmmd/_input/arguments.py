@@ -17,7 +17,7 @@ def as_whole_number(value: Any, name: str, least: int = 1, most: float = math.in
         raise TypeError(f"{name} must be a whole number, got {value!r}")
     if not isinstance(value, Integral) and not float(value).is_integer():
         raise ValueError(f"{name} must be a whole number, got {value!r}")
-    number = math.floor(value)
+    number = int(math.floor(value))  # noqa: RUF046 (NumPy scalars floor to their own type)
     if not least <= number <= most:
         bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
         raise ValueError(f"{name} must be {bounds}, got {number}")

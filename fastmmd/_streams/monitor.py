@@ -89,6 +89,7 @@ class DriftMonitor(saving.Saveable):
     """
 
     _saved_as = "DriftMonitor"
+    _window: Window
 
     def __init__(
         self,

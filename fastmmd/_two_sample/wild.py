@@ -52,7 +52,7 @@ def wild_bootstrap(
     s = np.bincount(groups, weights)
     t = np.array([np.bincount(groups, weights * line) for line in means - mean[:, None] / 2])
     forms = _forms_between_groups(pooled, kernels, groups, weights, progress)
-    parts = []
+    parts: list[np.ndarray] = []
     for batch in batches(n_resamples + 1, 8 * count):
         flags = rng.integers(0, 2, (batch, size), bool)
         if not parts:

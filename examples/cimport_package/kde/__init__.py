@@ -1,0 +1,1 @@
+"""Kernel densities, as an example of a package that cimports fastmmd."""
