@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from fastmmd._engine import Gram, Rows, Sample, gram, matrix_forms
+from fastmmd._engine.formula import constant_diagonal
 from fastmmd._progress import tracked
 from fastmmd._two_sample.resamples import Resampled, as_flags, as_mask, batches, random_masks
 from fastmmd._two_sample.sums import unbiased_mmd2
@@ -18,6 +19,8 @@ EXACT_ROWS = 500
 # With a smaller sample of at most this share, it is cheaper to visit each resample's own pairs.
 LOPSIDED = {"exact": 1 / 8, "binned": 1 / 64}
 GATHERED_VALUES = 1 << 22
+# One row's sum gathers fewer roundings than the whole statistic.
+OUTLIER_SHARE = 1 / 16
 
 
 def choose_method(n: int, m: int) -> str:
@@ -53,7 +56,16 @@ class Permutations:
             statistics, total = self._by_bins(size)
         else:
             statistics, total = self._by_rows()
-        return Resampled(statistics, statistics[:, 0], np.abs(total) / ((n + m) * n * m))
+        row_sum = np.maximum(np.abs(total) / (n + m), self._outlier_sum() * OUTLIER_SHARE)
+        return Resampled(statistics, statistics[:, 0], row_sum / (n * m))
+
+    def _outlier_sum(self) -> np.ndarray | float:
+        """Roughly the largest row sum, for kernels under which one row can outweigh all others."""
+        if constant_diagonal(self.kernels) == [1.0] * len(self.kernels):
+            return 0.0
+        first = Rows(self.pooled.take(np.array([0])))
+        values = gram(self.pooled, self.kernels, first).matrix()[:, 1:, 0]
+        return np.abs(values).max(axis=1).astype(float) * len(self.pooled)
 
     def _by_rows(self) -> tuple[np.ndarray, np.ndarray]:
         # In random order, the data's statistic is rounded just as a resample's is.
