@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from fastmmd._distances import mmd2
 from fastmmd._engine import Gram, Rows
-from fastmmd._input import as_choice, as_rows, as_samples
+from fastmmd._input import as_choice, as_rows, as_samples, working_dtype
 from fastmmd.kernels import Kernel, RBFKernel
 from fastmmd.kernels.energy_kernel import check_positive_definite
 from fastmmd.kernels.kernel import as_kernel
@@ -42,8 +42,11 @@ class BaseMMD:
     def compute_mmd(self, X: ArrayLike, Y: ArrayLike, mean_K_XX: float | None = None) -> float:
         """Return MMD², using the mean of X's Gram matrix if it is already known."""
         (x, y), _ = as_samples(X=X, Y=Y, least=0)
-        if mean_K_XX is None and len(x) and len(y):
-            return mmd2(x, y, self.kernel)
+        precision = working_dtype([x.dtype, y.dtype])
+        if len(x) and len(y):
+            if mean_K_XX is None or working_dtype([x.dtype]) != precision:
+                return mmd2(x, y, self.kernel)
+            y = y.astype(precision, copy=False)
         total = (self._mean(Rows(x)) if mean_K_XX is None else mean_K_XX) + self._mean(Rows(y))
         if len(x) and len(y):
             total -= 2 * Gram(Rows(x), [self.kernel], Rows(y)).sums().sum() / (len(x) * len(y))

@@ -26,7 +26,8 @@ class Population:
         target: Sample | None = None,
     ) -> None:
         if target is not None and target.dtype != sample.dtype:
-            sample = sample.stacked(target).subset(np.arange(len(sample)))  # one precision
+            both, count = sample.stacked(target), len(sample)  # for one precision
+            sample, target = both.subset(np.arange(count)), both.subset(np.arange(count, len(both)))
         self.sample, self.classes, self.weights, self.target = sample, classes, weights, target
         self.dtype = working_dtype([sample.dtype])
         self.parts: list[tuple[Members, Sample]] = [(slice(None), sample)]
