@@ -20,7 +20,7 @@ from fastmmd._streams.waiting import Waiting
 from fastmmd.kernels import Kernel
 from fastmmd.kernels.kernel import Kernels, as_kernels, check_width, same_kernels
 
-LARGEST_BLOCK = 8192
+LARGEST_BLOCK = 65536
 MOST_UNPAIRED_VALUES = 1 << 24
 # Rows are tallied in batches of at least so many, and of at most about so many values.
 BATCH_ROWS, BATCH_VALUES = 512, 1 << 23
@@ -66,7 +66,7 @@ class LinearTimeMMD(saving.Saveable):
     kernel : Kernel, list of Kernel, or None
         None takes the default list of `mmd_test` from the first 500 rows of each stream.
     block : int
-        Even, and at most 8,192. Power and cost grow with it; 2 is the classical test.
+        Even, and at most 65,536. Power and cost grow with it; 2 is the classical test.
 
     Examples
     --------
