@@ -52,6 +52,7 @@ cdef void find_centre(const real* panel, Py_ssize_t depth, int width, real* cent
     cdef int v, vectors = vectors_for(width)
     cdef vec total, share = splat(0.9999 / (vectors * LANES))
     cdef vec anchor
+    cdef real offset, coarse
     cdef Py_ssize_t c
     for c in range(depth):
         # Halves of offsets from one row neither overflow nor lose digits to a large mean.
@@ -59,7 +60,10 @@ cdef void find_centre(const real* panel, Py_ssize_t depth, int width, real* cent
         total = splat(0)
         for v in range(vectors):
             total = total + (load(panel + c * SIDE + v * LANES) * splat(0.5) - anchor) * share
-        centre[c] = 2 * (first_lane(anchor) + lane_sum(total))
+        # With only a few bits of the offset, rows of whole numbers stay exact and keep their ties.
+        offset = lane_sum(total)
+        coarse = offset * (<int64_t> 1 << (MANTISSA_BITS - 3))
+        centre[c] = 2 * (first_lane(anchor) + ((offset + coarse) - coarse))
 
 
 cdef void centre_panel(

@@ -9,35 +9,41 @@ cdef inline double last_exponent() noexcept nogil:
     return by_precision(69, 665)
 
 
-cdef inline double exp2_coefficient(int power) noexcept nogil:
+cdef inline void horner(vec* series, vec* x, int count, double coefficient) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        series[i] = series[i] * x[i] + splat(coefficient)
+
+
+cdef inline void exp2_series(vec* series, vec* f, int count) noexcept nogil:
     """Minimax fits to 2^f on [-1/2, 1/2]; the relative errors are 9.2e-8 and 2.3e-16."""
-    cdef double[6] single = [
-        1, 0.6931469775556357, 0.2402224205732537, 0.05550733805731397, 0.009671513926006823,
-        0.0013264708407152094,
-    ]
-    cdef double[11] double_ = [
-        1, 0.6931471805599492, 0.240226506959091, 0.05550410866448175, 0.009618129107983146,
-        0.0013333558225809333, 0.00015403529994264457, 1.5252659423067633e-05,
-        1.3215653576687206e-06, 1.0208323792209512e-07, 7.038183678439454e-09,
-    ]
-    return single[power] if sizeof(real) == 4 else double_[power]
+    cdef int i
+    for i in range(count):
+        series[i] = splat(by_precision(0.0013264708407152094, 7.038183678439454e-09))
+    if sizeof(real) == 8:
+        horner(series, f, count, 1.0208323792209512e-07)
+        horner(series, f, count, 1.3215653576687206e-06)
+        horner(series, f, count, 1.5252659423067633e-05)
+        horner(series, f, count, 0.00015403529994264457)
+        horner(series, f, count, 0.0013333558225809333)
+    horner(series, f, count, by_precision(0.009671513926006823, 0.009618129107983146))
+    horner(series, f, count, by_precision(0.05550733805731397, 0.05550410866448175))
+    horner(series, f, count, by_precision(0.2402224205732537, 0.240226506959091))
+    horner(series, f, count, by_precision(0.6931469775556357, 0.6931471805599492))
+    horner(series, f, count, 1)
 
 
 cdef inline void decay(vec* values, int count, vec slope, vec limit) noexcept nogil:
     """Replace each x by 2^(slope x), or by 0 from `limit` on. Several at once hide the latency."""
-    cdef int degree = 5 if sizeof(real) == 4 else 10
     cdef vec rounder = splat(1.5 * (<int64_t> 1 << MANTISSA_BITS))
     cdef vec whole[MOST_AT_ONCE]
     cdef vec fraction[MOST_AT_ONCE]
     cdef vec series[MOST_AT_ONCE]
-    cdef int i, step
+    cdef int i
     for i in range(count):
         whole[i] = values[i] * slope + rounder
         fraction[i] = values[i] * slope - (whole[i] - rounder)
-        series[i] = splat(exp2_coefficient(degree))
-    for step in range(degree):
-        for i in range(count):
-            series[i] = series[i] * fraction[i] + splat(exp2_coefficient(degree - 1 - step))
+    exp2_series(series, fraction, count)
     for i in range(count):
         values[i] = where_less(values[i], limit, shift_exponent(series[i], whole[i]), splat(0))
 
