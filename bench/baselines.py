@@ -154,7 +154,9 @@ def block_h(X, Y, sigma, block):
 
 def stream_test(X, Y, sigma, block):
     step = block * max(1, 2**17 // block // max(block, X.shape[1]))
-    chunks = (block_h(X[i : i + step], Y[i : i + step], sigma, block) for i in range(0, len(X), step))
+    chunks = (
+        block_h(X[i : i + step], Y[i : i + step], sigma, block) for i in range(0, len(X), step)
+    )
     h = np.concatenate(list(chunks))
     return math.erfc(h.sum() / math.sqrt(2 * h @ h)) / 2
 

@@ -46,7 +46,9 @@ def distances():
             X, Y = rows(n, d, dtype), rows(m, d, dtype)
             yield case(f"mmd2 {n}+{m} × {d} {dtype}", fm.mmd2, plain.mmd2, X, Y, rbf(d))
         for n in 10, 1100:
-            yield case(f"mmd2 {n}+{n} × {d}, no kernel", fm.mmd2, plain.mmd2, rows(n, d), rows(n, d))
+            yield case(
+                f"mmd2 {n}+{n} × {d}, no kernel", fm.mmd2, plain.mmd2, rows(n, d), rows(n, d)
+            )
         yield case(f"median 5000 × {d}", fm.median_bandwidth, plain.median, rows(5000, d))
     for dtype in "f2", "i8", "u1", "i1", "bool":
         for d in 3, 385:
@@ -160,7 +162,9 @@ def main():
                 own, other = seconds(ours, 0.1), seconds(theirs, 0.1)
                 results.append((other / own, name, 1000 * own, 1000 * other))
     results.sort()
-    print_table(["ratio", "case", "fastmmd ms", "baseline ms"], results[: None if options.all else 10])
+    print_table(
+        ["ratio", "case", "fastmmd ms", "baseline ms"], results[: None if options.all else 10]
+    )
     ratios = [result[0] for result in results]
     below = sum(ratio < 1 for ratio in ratios)
     print(f"\n{len(ratios)} cases, {below} below 1×, geometric mean {geometric_mean(ratios):.2f}×")
