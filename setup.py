@@ -20,8 +20,11 @@ if sysconfig.get_platform().endswith("x86_64"):
 
 # Never -ffast-math: it would switch the whole process to flushing denormals.
 COMMON = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-aliasing"]
-# The loops rely on inlining to turn arguments into constants.
-INLINE = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+# The loops rely on inlining to turn arguments into constants, and on unrolling by those.
+INLINE = [
+    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+    "--param=max-completely-peeled-insns=2000",
+]
 OPENMP_PROBE = "#include <omp.h>\nint probe(void) { return omp_get_max_threads(); }\n"
 
 

@@ -6,7 +6,7 @@ from libc.string cimport memset
 
 from fastmmd._core.driver cimport KernelSet, PackedRows
 from fastmmd._core.layout cimport (
-    SIDE, STORE, SUMS, Loops, Panels, Reduction, ReductionKind, Sweep, Task, round_up,
+    SIDE, STORE, SUMS, Loops, Panels, Reduction, ReductionKind, Segment, Sweep, Task, round_up,
 )
 from fastmmd._core.schedule cimport advance, choose_blocks, largest_partial
 
@@ -85,10 +85,11 @@ cdef class GramRows:
         cdef const State* state = <State*> self._state
         cdef Sweep sweep = state.sweep
         cdef Py_ssize_t depth = self.n_features
+        cdef Segment source = Segment(<const char*> point, 1, 0, sizeof(double))
         sweep.rows = Panels(allocate(SIDE * depth * sizeof(double)), 1, depth, NULL)
         sweep.row_out = out
         try:
-            state.loops.pack(&sweep.rows, 0, <const char*> point, 1, 0, sizeof(double))
+            state.loops.pack(&sweep.rows, 0, &source)
             run_serially(&sweep, state.loops, STORE)
         finally:
             free(sweep.rows.data)

@@ -240,7 +240,7 @@ class MMDCritic:
         self, data: Any, name: str, like: Columns | None, least: int
     ) -> tuple[Any, Sample, Columns | None]:
         rows, columns = as_rows(data, name, like, least=least)
-        return rows, Rows(rows), columns
+        return rows, Rows(rows, reused=like is None), columns
 
     def _indices(self, chosen: Selection | ArrayLike, name: str) -> np.ndarray:
         if isinstance(chosen, Selection):

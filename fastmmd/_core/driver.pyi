@@ -24,15 +24,17 @@ class PackedRows:
     def measure_words(self) -> None: ...
     def put(self, at: int, rows: np.ndarray) -> None: ...
 
+class LooseRows(PackedRows):
+    def __init__(self, build: Build, arrays: tuple[np.ndarray, ...], depth: int) -> None: ...
+
 class KernelSet:
     build: Build
     def __init__(
         self,
         build: Build,
         metric: str,
-        profiles: Sequence[tuple[str, float, float, float, int]],
+        profiles: Sequence[tuple[str, float, float, float, int, bool]],
         scales: np.ndarray | None = None,
-        squared: bool = False,
     ) -> None: ...
 
 class Pairs:
@@ -71,9 +73,14 @@ class Pairs:
 PANEL_ROWS: int
 
 def observe_blocks(
-    kernels: KernelSet, moments: np.ndarray, x: np.ndarray, y: np.ndarray, block: int
+    kernels: KernelSet,
+    moments: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    block: int,
+    starts: np.ndarray | None,
 ) -> bool: ...
-def observe_values(moments: np.ndarray, h: np.ndarray) -> None: ...
+def observe_values(build: Build, moments: np.ndarray, h: np.ndarray) -> None: ...
 def merge_moments(total: np.ndarray, part: np.ndarray) -> None: ...
 def draw_subsets(seeds: np.ndarray, population: int, size: int) -> np.ndarray: ...
 def has_openmp() -> bool: ...

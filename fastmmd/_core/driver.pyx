@@ -20,8 +20,9 @@ from importlib import import_module
 import numpy as np
 
 include "drive/arrays.pxi"
-include "drive/operands.pxi"
 include "drive/jobs.pxi"
+include "drive/operands.pxi"
+include "drive/rows.pxi"
 include "drive/sweeps.pxi"
 include "drive/streams.pxi"
 include "drive/subsets.pxi"

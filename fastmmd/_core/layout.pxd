@@ -45,6 +45,13 @@ ctypedef struct Kernels:
     const Profile* profiles
     int count
 
+# Rows as NumPy holds them.
+ctypedef struct Segment:
+    const char* start
+    Py_ssize_t count
+    Py_ssize_t row_stride
+    Py_ssize_t feature_stride
+
 # Rows, transposed in groups of SIDE: data[panel][depth][SIDE]. The values are the originals.
 ctypedef struct Panels:
     void* data
@@ -110,7 +117,13 @@ ctypedef struct Streams:
     const void* y
     Py_ssize_t depth
     Py_ssize_t block
+    const int64_t* starts  # the first row of each block; NULL if they follow each other
     Kernels kernels
+
+ctypedef struct Moments:
+    double count
+    double mean
+    double m2  # the sum of squared deviations from the mean
 
 # What a build, that is one instruction set at one precision, offers.
 ctypedef struct Loops:
@@ -119,10 +132,7 @@ ctypedef struct Loops:
     int word_values
     Reduction reductions[<int> REDUCTION_KINDS]
     WordProducts word_products
-    void (*pack)(
-        const Panels*, Py_ssize_t at, const char* source, Py_ssize_t count,
-        Py_ssize_t row_stride, Py_ssize_t feature_stride,
-    ) noexcept nogil
+    void (*pack)(const Panels*, Py_ssize_t at, const Segment* rows) noexcept nogil
     bint (*all_finite)(const void* values, Py_ssize_t count) noexcept nogil
     Py_ssize_t (*task_scratch)(const Sweep*) noexcept nogil
     void (*run_task)(const Sweep*, const Reduction*, const Task*, void* scratch) noexcept nogil
@@ -130,6 +140,7 @@ ctypedef struct Loops:
     bint (*h_values)(
         const Streams*, Py_ssize_t first, int count, double* h, void* scratch
     ) noexcept nogil
+    void (*observe)(Moments*, const double* values, Py_ssize_t count) noexcept nogil
     Py_ssize_t (*best_gain)(
         const void* reward, const void* sums, const void* diagonal, Py_ssize_t count,
         double share, double tolerance,
@@ -148,3 +159,13 @@ cdef inline Py_ssize_t stop_column(const Sweep* sweep, Py_ssize_t row) noexcept 
     if sweep.lower:
         return row
     return sweep.stop[row] if sweep.stop != NULL else sweep.columns.count
+
+
+cdef inline void merge_into(Moments* total, Moments part) noexcept nogil:
+    """The formula of Chan, Golub and LeVeque."""
+    if part.count == 0:
+        return
+    cdef double step = part.mean - total.mean, share = part.count / (total.count + part.count)
+    total.mean += step * share
+    total.m2 += part.m2 + step * step * total.count * share
+    total.count += part.count

@@ -12,6 +12,7 @@ cdef enum:
     LARGEST_SIDE = 32 * SIDE
     LONGEST_SIDE = 128 * SIDE
     CENTRED_BYTES = 4 << 20  # a thread's centred copy of its columns
+    LOOSE_BYTES = 192 << 10  # rows that a task packs itself stay in L2
     TASK_CYCLES = 50000000  # Ctrl-C waits for a task
 
 
@@ -35,9 +36,13 @@ cdef inline void choose_blocks(Sweep* sweep, const Loops* loops) noexcept nogil:
     cdef double side = min(max(sqrt(pairs / WANTED_TASKS), SMALLEST_SIDE), LARGEST_SIDE)
     cdef double area = min(side * side, TASK_CYCLES / pair_cycles(sweep, loops))
     cdef double width = min(area / min(rows, sqrt(area)), LONGEST_SIDE)
-    width = min(width, CENTRED_BYTES / <double> (sweep.rows.depth * loops.real_size))
+    cdef double row_bytes = sweep.rows.depth * loops.real_size
+    width = min(width, (CENTRED_BYTES if sweep.columns.data else LOOSE_BYTES) / row_bytes)
     sweep.column_block = min(whole_panels(width), round_up(<Py_ssize_t> columns, SIDE))
-    sweep.row_block = whole_panels(min(area / sweep.column_block, LONGEST_SIDE))
+    cdef double height = min(area / sweep.column_block, LONGEST_SIDE)
+    if sweep.rows.data == NULL:
+        height = min(height, LOOSE_BYTES / row_bytes)
+    sweep.row_block = whole_panels(height)
 
 
 cdef inline Py_ssize_t leftmost(const Sweep* sweep, Py_ssize_t row_start) noexcept nogil:

@@ -55,10 +55,8 @@ typedef uint32_t real_bits;
 
 #ifdef __GNUC__
 #define VERB static inline __attribute__((always_inline))
-#define prefetch(address) __builtin_prefetch(address)
 #else
 #define VERB static inline
-#define prefetch(address) ((void)(address))
 #endif
 
 #if LANES == 1
@@ -105,9 +103,39 @@ VERB vec splat(real x) { vec a = {EACH_LANE(LANE_X)}; return a; }
 VERB vec load(const real *from) { vec a; memcpy(&a, from, sizeof a); return a; }
 VERB void store(real *to, vec a) { memcpy(to, &a, sizeof a); }
 
+/* Conversions of all lanes: to doubles, which are stored or added, and from 32-bit integers. */
+#if LANES == 1
+typedef double doubles;
+typedef int32_t integers;
+#define CONVERT(a, type) ((type)(a))
+#else
+typedef double doubles __attribute__((vector_size(8 * LANES), aligned(8)));
+typedef int32_t integers __attribute__((vector_size(4 * LANES), aligned(4)));
+#define CONVERT(a, type) __builtin_convertvector(a, type)
+#endif
+VERB void store_doubles(double *to, vec a) { *(doubles *)to = CONVERT(a, doubles); }
+VERB void accumulate(double *sums, vec a) { *(doubles *)sums += CONVERT(a, doubles); }
+VERB vec load_integers(const int32_t *from) { return CONVERT(*(const integers *)from, vec); }
+
 /* The even, or odd, lanes of a followed by those of b. */
 VERB vec evens(vec a, vec b) { return SHUFFLE(a, b, LANE_EVEN); }
 VERB vec odds(vec a, vec b) { return SHUFFLE(a, b, LANE_ODD); }
+
+/* One level of summing LANES vectors, each into its own lane: half the partial sums of a, and
+ * half of those of b. AVX2 shuffles cheaply only within its halves, so it crosses them last. */
+VERB vec add_halves(vec a, vec b, int level) {
+#if VECTOR_BYTES == 32
+#define LANE_HALF(i) ((i) % (LANES / 2) + (i) / (LANES / 2) * LANES)
+#define LANE_OTHER_HALF(i) (LANE_HALF(i) + LANES / 2)
+#define LANE_NEAR(i) (2 * (i) % (LANES / 2) + (i) / (LANES / 4) % 2 * LANES \
+                      + (i) / (LANES / 2) * (LANES / 2))
+#define LANE_OTHER_NEAR(i) (LANE_NEAR(i) + 1)
+    if (level == LOG_LANES - 1) return SHUFFLE(a, b, LANE_HALF) + SHUFFLE(a, b, LANE_OTHER_HALF);
+    return SHUFFLE(a, b, LANE_NEAR) + SHUFFLE(a, b, LANE_OTHER_NEAR);
+#else
+    return (void)level, evens(a, b) + odds(a, b);
+#endif
+}
 
 /* a * 2^k, for the integer k that lies in the low bits of the mantissa of `holder`. */
 VERB vec shift_exponent(vec a, vec holder) {
@@ -139,7 +167,14 @@ VERB bits lane_mask(uint64_t flags) {
     return NONZERO(each & (real_bits)flags);
 #endif
 }
-VERB vec choose(uint64_t flags, vec yes, vec no) { return blend(lane_mask(flags), yes, no); }
+VERB vec choose(uint64_t flags, vec yes, vec no) {
+#if VECTOR_BYTES == 32
+#define LANE_TO_SIGN(i) (8 * REAL_BYTES - 1 - (i))
+    return TYPED(blendv)(no, yes, from_bits((real_bits)flags << (bits){EACH_LANE(LANE_TO_SIGN)}));
+#else
+    return blend(lane_mask(flags), yes, no);
+#endif
+}
 VERB vec where_less(vec a, vec b, vec yes, vec no) { return blend(LESS(a, b), yes, no); }
 VERB int any_less(vec a, vec b) {
 #ifdef INTRINSIC
@@ -189,7 +224,13 @@ VERB vec signed_words(vec b) { return b; }
 VERB vec dot_words(vec sum, vec a, vec b) {
 #ifdef INTRINSIC
     typedef long long words __attribute__((vector_size(VECTOR_BYTES)));
-    return add_words(sum, (vec)INTRINSIC(madd_epi16)((words)a, (words)b));
+    const vec products = (vec)INTRINSIC(madd_epi16)((words)a, (words)b);
+#ifdef __AVX2__
+    __asm__("vpaddd %1, %0, %0" : "+v"(sum) : "v"(products)); /* as above */
+    return sum;
+#else
+    return add_words(sum, products);
+#endif
 #else
     const bits x = to_bits(a), y = to_bits(b);
     return add_words(sum, from_bits((x & 0xffff) * (y & 0xffff) + (x >> 16) * (y >> 16)));

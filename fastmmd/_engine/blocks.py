@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from fastmmd._core import driver
+from fastmmd._core import DOUBLE, driver
 from fastmmd._engine.formula import Computed, KernelLike, computed_block, formula_of
 from fastmmd._engine.gram import Gram
 from fastmmd._engine.passes import plan
@@ -22,30 +22,45 @@ class NotFinite(Exception):
 
 
 def block_moments(
-    kernels: Sequence[KernelLike], x: np.ndarray, y: np.ndarray, block: int
+    kernels: Sequence[KernelLike],
+    x: np.ndarray,
+    y: np.ndarray,
+    block: int,
+    starts: np.ndarray | None = None,
 ) -> np.ndarray:
-    """[kernel, (count, mean, sum of squared deviations)] of h. The rows need not be checked."""
+    """[kernel, (count, mean, sum of squared deviations)] of h. The rows need not be checked.
+
+    Blocks begin at the rising `starts`, or else one after another.
+    """
     large = block >= LARGE_BLOCK or block**2 * (x.shape[1] + 12 * len(kernels)) > LARGE_WORK
     # The compiled loop notices such values for free, but planning without a sigma reads the rows.
     if large or not all((formula := formula_of(kernel)) and formula.sigma for kernel in kernels):
         require_finite(x, y)
     moments = np.zeros((len(kernels), 3))
     if large:
-        for line, h in zip(moments, _swept_h(kernels, x, y, block), strict=True):
-            driver.observe_values(line, h)
+        values = _swept_h(kernels, x, y, block, _listed(starts, x, block))
+        for line, h in zip(moments, values, strict=True):
+            driver.observe_values(DOUBLE, line, h)
         return moments
     for each in plan(kernels, (Rows(x), Rows(y)), allow_bytes=False):
         part = np.zeros((len(each.positions), 3))
         if each.layout is None:
             kernel = cast(Computed, kernels[each.positions[0]])
-            driver.observe_values(part, _given_h(kernel, x, y, block))
+            h = _given_h(kernel, x, y, block, _listed(starts, x, block))
+            driver.observe_values(DOUBLE, part, h)
         else:
             dtype = each.kernels.build.dtype
-            x_reals, y_reals = (np.require(rows, dtype, ["C", "A"]) for rows in (x, y))
-            if not driver.observe_blocks(each.kernels, part, x_reals, y_reals, block):
+            x_reals, y_reals = as_reals(x, dtype), as_reals(y, dtype)
+            if not driver.observe_blocks(each.kernels, part, x_reals, y_reals, block, starts):
                 require_finite(x, y)
         moments[each.positions, :] = part
     return moments
+
+
+def as_reals(rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """As the compiled loop reads them."""
+    rows = np.ascontiguousarray(rows, dtype)
+    return rows if rows.flags.aligned else rows.copy()
 
 
 def merged(total: np.ndarray, part: np.ndarray) -> np.ndarray:
@@ -59,11 +74,16 @@ def require_finite(x: np.ndarray, y: np.ndarray) -> None:
         raise NotFinite
 
 
-def _swept_h(kernels: Sequence[KernelLike], x: np.ndarray, y: np.ndarray, block: int) -> np.ndarray:
-    half, h = block // 2, np.empty((len(kernels), len(x) // block))
-    for number in range(h.shape[1]):
-        starts = number * block, number * block + half
-        x1, x2, y1, y2 = (Rows(rows[at : at + half]) for rows in (x, y) for at in starts)
+def _listed(starts: np.ndarray | None, rows: np.ndarray, block: int) -> np.ndarray:
+    return np.arange(len(rows) // block) * block if starts is None else starts
+
+
+def _swept_h(
+    kernels: Sequence[KernelLike], x: np.ndarray, y: np.ndarray, block: int, starts: np.ndarray
+) -> np.ndarray:
+    half, h = block // 2, np.empty((len(kernels), len(starts)))
+    for number, start in enumerate(starts):
+        x1, x2, y1, y2 = (Rows(z[at : at + half]) for z in (x, y) for at in (start, start + half))
         xx, yy, xy, yx = (
             Gram(a, kernels, b).sums().sum(axis=1)
             for a, b in ((x1, x2), (y1, y2), (x1, y2), (y1, x2))
@@ -72,9 +92,10 @@ def _swept_h(kernels: Sequence[KernelLike], x: np.ndarray, y: np.ndarray, block:
     return h
 
 
-def _given_h(kernel: Computed, x: np.ndarray, y: np.ndarray, block: int) -> np.ndarray:
+def _given_h(
+    kernel: Computed, x: np.ndarray, y: np.ndarray, block: int, starts: np.ndarray
+) -> np.ndarray:
     half = block // 2
-    starts = np.arange(len(x) // block) * block
     h, step = np.empty(len(starts)), max(1, GIVEN_ROWS // half)
     for at in range(0, len(starts), step):
         first = (starts[at : at + step, None] + np.arange(half)).ravel()

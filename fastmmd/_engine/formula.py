@@ -19,6 +19,7 @@ class Formula(NamedTuple):
     offset: float = 0.0
     degree: int = 1
     metric: str = "distance"
+    squared: bool = False
 
     @property
     def value_at_zero(self) -> float | None:
@@ -40,6 +41,20 @@ class HasFormula(Computed, Protocol):
 
 
 KernelLike = Formula | HasFormula
+
+
+class Squared(NamedTuple):
+    """The square of a kernel, which can share its pass over the distances."""
+
+    kernel: HasFormula
+
+    @property
+    def _formula(self) -> Formula | None:
+        formula = self.kernel._formula
+        return formula and formula._replace(squared=True)
+
+    def _compute(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
+        return computed_block(self.kernel, X, Y) ** 2
 
 
 def formula_of(kernel: KernelLike) -> Formula | None:

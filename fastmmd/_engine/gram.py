@@ -21,7 +21,7 @@ Band = tuple[np.ndarray | None, np.ndarray | None]
 GIVEN_BLOCK_VALUES, LARGEST_GIVEN_SIDE = 1 << 23, 480
 # Fewer columns than this would leave most lanes of a vector idle.
 NARROW = 16
-IDENTITY = KernelSet(DOUBLE, "given", [("linear", 1.0, 0.0, 1.0, 1)])
+IDENTITY = KernelSet(DOUBLE, "given", [("linear", 1.0, 0.0, 1.0, 1, False)])
 
 
 class Gram:
@@ -39,12 +39,11 @@ class Gram:
         other: Rows | None = None,
         *,
         band: Band | None = None,
-        squared: bool = False,
         progress: bool = False,
     ) -> None:
         self.rows, self.kernels, self.other = rows, kernels, other
         self.band, self.progress = band, progress
-        self.passes = plan(kernels, (rows,) if other is None else (rows, other), squared)
+        self.passes = plan(kernels, (rows,) if other is None else (rows, other))
 
     def sums(self, weights: Weights = None) -> np.ndarray:
         """For each row, the weighted sum over `other`, or else over all the other rows."""
@@ -152,7 +151,14 @@ class Gram:
         columns: Rows | None,
         report: Callable[[int, int], None] | None = None,
     ) -> Pairs:
-        packed = rows.packed(each.layout), None if columns is None else columns.packed(each.layout)
+        packed: tuple[PackedRows, PackedRows | None]
+        if columns is None:
+            packed = rows.packed(each.layout), None
+        else:
+            packed = (
+                rows.packed(each.layout, columns.count),
+                columns.packed(each.layout, rows.count),
+            )
         first, stop = self.band or (None, None)
         if each.layout is not None:
             return Pairs(each.kernels, *packed, first, stop, report)

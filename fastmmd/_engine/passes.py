@@ -30,10 +30,7 @@ class Pass(NamedTuple):
 
 
 def plan(
-    kernels: Sequence[KernelLike],
-    operands: Sequence[Rows],
-    squared: bool = False,
-    allow_bytes: bool = True,
+    kernels: Sequence[KernelLike], operands: Sequence[Rows], allow_bytes: bool = True
 ) -> tuple[Pass, ...]:
     formulas = tuple(map(formula_of, kernels))
     single, integers, unit = True, allow_bytes, 1.0
@@ -53,7 +50,7 @@ def plan(
             unit = 2.0 ** min(max(math.frexp(magnitude)[1], -1000), 1000)
     offsets = set.intersection(*(rows.byte_offsets() for rows in operands)) if integers else ()
     offset = max(offsets) if offsets else None
-    return _passes(formulas, operands[0].width, single, offset, unit, squared)
+    return _passes(formulas, operands[0].width, single, offset, unit)
 
 
 def _within(value: float, bounds: tuple[float, float]) -> bool:
@@ -85,7 +82,7 @@ class _Group(NamedTuple):
     metric: str
     units: np.ndarray | None  # that each column's differences are divided by
     positions: list[int]
-    profiles: list[tuple[str, float, float, float, int]]
+    profiles: list[tuple[str, float, float, float, int, bool]]
 
     def ratio(self, metric: str, units: np.ndarray | None) -> float | None:
         """The factor from this group's units to those given, if a single one will do."""
@@ -107,7 +104,6 @@ def _passes(
     single: bool,
     byte_offset: int | None,
     unit: float,
-    squared: bool,
 ) -> tuple[Pass, ...]:
     groups: list[_Group] = []
     for position, formula in enumerate(formulas):
@@ -121,8 +117,10 @@ def _passes(
             groups.append(group)
         gain = _gain(formula, width) / (sigma * ratio) ** 2
         group.positions.append(position)
-        group.profiles.append((formula.shape, gain, formula.offset, unit / ratio, formula.degree))
-    return tuple(_compiled(group, single, byte_offset, squared) for group in groups)
+        group.profiles.append(
+            (formula.shape, gain, formula.offset, unit / ratio, formula.degree, formula.squared)
+        )
+    return tuple(_compiled(group, single, byte_offset) for group in groups)
 
 
 def _units(formula: Formula, width: int, unit: float) -> tuple[np.ndarray | None, float]:
@@ -137,7 +135,7 @@ def _units(formula: Formula, width: int, unit: float) -> tuple[np.ndarray | None
     return (None, sigma) if _within(sigma, PLAIN_SIGMAS) else (np.full(width, sigma), 1.0)
 
 
-def _compiled(group: _Group, single: bool, byte_offset: int | None, squared: bool) -> Pass:
+def _compiled(group: _Group, single: bool, byte_offset: int | None) -> Pass:
     metric, units = group.metric, group.units
     layout: Layout = "single" if single else "double"
     if metric == "given":
@@ -149,5 +147,5 @@ def _compiled(group: _Group, single: bool, byte_offset: int | None, squared: boo
         metric, layout = "byte_distance", byte_offset
     scales = None if units is None else 1 / np.maximum(units, 1e-308)
     build = SINGLE if layout == "single" else DOUBLE
-    kernels = KernelSet(build, metric, group.profiles, scales, squared)
+    kernels = KernelSet(build, metric, group.profiles, scales)
     return Pass(kernels, layout, tuple(group.positions))

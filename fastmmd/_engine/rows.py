@@ -1,5 +1,6 @@
 """Samples, and their packed copies."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, Self
@@ -7,10 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from fastmmd._core import DOUBLE, SINGLE, WORDS
-from fastmmd._core.driver import PANEL_ROWS, PackedRows
+from fastmmd._core.driver import PANEL_ROWS, Build, LooseRows, PackedRows
 from fastmmd._input import common_dtype, working_dtype
 
 CHUNK_VALUES = 1 << 19
+# A large sample that meets at most so many rows, once, is not worth a packed copy.
+FEW_ROWS, LOOSE_VALUES = 400, 1 << 16
+BUILDS = {"single": SINGLE, "double": DOUBLE}
 # Fewer columns gain nothing as bytes; with more, a sum of products could overflow 32 bits.
 BYTE_WIDTHS = range(12, 32769)
 
@@ -43,10 +47,15 @@ class Sample(ABC):
 
 
 class Rows(Sample):
-    """Checked arrays, read as one sample without copying them. `order` picks and sorts rows."""
+    """Checked arrays, read as one sample without copying them.
 
-    def __init__(self, *parts: np.ndarray, order: np.ndarray | None = None) -> None:
-        self.parts, self.order = parts, order
+    `order` picks and sorts rows. `reused` says that a packed copy will pay for itself.
+    """
+
+    def __init__(
+        self, *parts: np.ndarray, order: np.ndarray | None = None, reused: bool = False
+    ) -> None:
+        self.parts, self.order, self.reused = parts, order, reused
         self.count = sum(map(len, parts)) if order is None else len(order)
         first = parts[0]
         self.width = first.shape[1]
@@ -112,22 +121,34 @@ class Rows(Sample):
         low, high = self.value_range()
         return {offset for offset in (0, -128) if offset <= low and high <= offset + 255}
 
-    def packed(self, layout: Layout) -> PackedRows:
+    def packed(self, layout: Layout, meets: float = math.inf) -> PackedRows:
+        """For a sweep in which each of these rows `meets` so many others."""
         packed = self._packed.get(layout)
         if packed is None:
             if layout is None:
                 packed = PackedRows(DOUBLE, self.count, 0)
-            elif isinstance(layout, str):
-                packed = self._pack_reals(layout)
-            else:
+            elif isinstance(layout, int):
                 packed = self._pack_bytes(layout)
+            elif meets <= min(FEW_ROWS, self.count) and self._can_stay_loose(BUILDS[layout]):
+                return LooseRows(BUILDS[layout], self.parts, self.width)
+            else:
+                packed = self._pack_reals(BUILDS[layout])
             self._packed[layout] = packed
         return packed
 
-    def _pack_reals(self, precision: str) -> PackedRows:
-        build = SINGLE if precision == "single" else DOUBLE
+    def _can_stay_loose(self, build: Build) -> bool:
+        return self.count * self.width >= LOOSE_VALUES and not self.reused and self._holds(build)
+
+    def _holds(self, build: Build) -> bool:
+        """Whether the core can read the parts as they are."""
+        for part in self.parts:
+            if part.dtype != build.dtype:
+                return False
+        return self.order is None
+
+    def _pack_reals(self, build: Build) -> PackedRows:
         packed, at = PackedRows(build, self.count, self.width), 0
-        for chunk in self.chunks():
+        for chunk in self.parts if self._holds(build) else self.chunks():
             packed.put(at, chunk.astype(build.dtype, copy=False))
             at += len(chunk)
         return packed

@@ -9,7 +9,7 @@ from fastmmd._core import DOUBLE, SINGLE
 from fastmmd._input.containers import NUMERIC_KINDS, Names, unwrap
 
 FLOAT32, FLOAT64 = SINGLE.dtype, DOUBLE.dtype
-CHECKED_AT_ONCE = 1 << 22
+CHECKED_AT_ONCE = 1 << 18
 
 
 class Columns(NamedTuple):
@@ -87,11 +87,10 @@ def check_finite(rows: np.ndarray, name: str, first_row: int = 0) -> None:
     if rows.dtype.kind != "f":
         return
     build = DOUBLE if rows.dtype == FLOAT64 else SINGLE if rows.dtype == FLOAT32 else None
-    if build and rows.size <= CHECKED_AT_ONCE:
-        flags = rows.flags
-        if flags.forc and build.all_finite(rows if flags.c_contiguous else rows.T):
-            return
-    step = max(1, CHECKED_AT_ONCE // 4 // rows.shape[1])
+    flags = rows.flags
+    if build and flags.forc and build.all_finite(rows if flags.c_contiguous else rows.T):
+        return
+    step = max(1, CHECKED_AT_ONCE // rows.shape[1])
     for start in range(0, len(rows), step):
         finite = np.isfinite(rows[start : start + step])
         if not finite.all():

@@ -146,6 +146,9 @@ class LinearTimeMMD(saving.Saveable):
         """
         return self._finished(self._now).result()
 
+    def _kernels(self) -> Sequence[Kernel]:
+        return (self._now.tally or self._finished(self._now)).kernels
+
     def _finished(self, now: _Progress) -> Tally:
         count = min(now.x.size, now.y.size)
         if count < self._block:

@@ -25,18 +25,21 @@ def lag_moments(kernels: Sequence[Kernel], rows: np.ndarray, position: int) -> n
     `position` counts the stream's earlier rows, in whole frames too.
     """
     count, first = len(rows) // FRAME, position // FRAME
-    early = np.arange(max(0, min(count, FIRST_FRAMES - first)))
-    runs = np.arange(-(first % PERIOD), count, PERIOD)[:, None] + np.arange(RUN)
-    examined = np.append(early, runs[(len(early) <= runs) & (runs < count)])
+    examined = np.arange(max(0, min(count, FIRST_FRAMES - first)))
+    if len(examined) < count:
+        runs = np.arange(-(first % PERIOD), count, PERIOD)[:, None] + np.arange(RUN)
+        examined = np.append(examined, runs[(len(examined) <= runs) & (runs < count)])
     if not len(examined):
         return np.zeros((len(kernels), 3))
-    frames = rows[: count * FRAME].reshape(count, 2, LAG, -1)
-    now, later = (frames[examined, half].reshape(-1, rows.shape[1]) for half in (0, 1))
-    return block_moments(kernels, now, later, 2)
+    if len(examined) < count // 2:  # so that the other rows are not read
+        rows = rows[: count * FRAME].reshape(count, FRAME, -1)[examined].reshape(-1, rows.shape[1])
+        examined = np.arange(len(examined))
+    starts = (examined[:, None] * FRAME + np.arange(0, LAG, 2)).ravel()
+    return block_moments(kernels, rows[:-LAG], rows[LAG:], 2, starts)
 
 
 def looks_dependent(moments: np.ndarray) -> bool:
-    return anytime_pvalue(moments) < REFUSAL_LEVEL
+    return bool(moments[0, 0]) and anytime_pvalue(moments) < REFUSAL_LEVEL
 
 
 def dependence_message(name: str, consequence: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastmmd._engine.blocks import block_moments
+from fastmmd._engine.blocks import NotFinite, block_moments
 from fastmmd._input import Columns, as_rows
 from fastmmd._streams.dependence import REMEDY, looks_dependent
 from fastmmd._streams.sources import Source
@@ -21,12 +21,13 @@ def check_halves(source: Source, kernels: Sequence[Kernel], columns: Columns | N
     if half < WANTED_BLOCKS:
         return
     first, second = (_runs(source, start, half, columns) for start in (0, half))
-    # Values that are not finite are reported by the test itself, if it comes to use them.
-    if not (np.isfinite(first).all() and np.isfinite(second).all()):
+    block = min(16, len(first) // WANTED_BLOCKS // 2 * 2 or 2)
+    try:
+        moments = block_moments(kernels, first, second, block)
+    except NotFinite:  # the test itself reports such rows, if it comes to use them
         usable = np.isfinite(first).all(axis=1) & np.isfinite(second).all(axis=1)
-        first, second = first[usable], second[usable]
-    block = max(2, min(16, len(first) // WANTED_BLOCKS // 2 * 2))
-    if looks_dependent(block_moments(kernels, first, second, block)):
+        moments = block_moments(kernels, first[usable], second[usable], block)
+    if looks_dependent(moments):
         raise ValueError(
             f"the first half of {source.name} differs from its second: the rows are sorted or "
             f"change along the array, so the p-value would be wrong; {REMEDY}"
@@ -38,5 +39,5 @@ def _runs(source: Source, start: int, count: int, columns: Columns | None) -> np
     if count > RUNS * RUN_ROWS:
         starts = (start + (count - RUN_ROWS) * run // (RUNS - 1) for run in range(RUNS))
         spans = [(at, at + RUN_ROWS) for at in starts]
-    runs = (as_rows(source.slice(*span), source.name, columns, check=False)[0] for span in spans)
-    return np.concatenate(list(runs))
+    runs = [as_rows(source.slice(*span), source.name, columns, check=False)[0] for span in spans]
+    return np.concatenate(runs) if len(runs) > 1 else runs[0]

@@ -110,7 +110,7 @@ class DriftMonitor(saving.Saveable):
                 f"reference has {count} rows, but window={window} and ert={ert} need {needed} "
                 "(10 window, and 2 ert); give more rows, or lower those"
             )
-        self._reference = sample = Rows(np.array(rows, order="C"))
+        self._reference = sample = Rows(np.array(rows, order="C"), reused=True)
         self._kernel = standardised_kernel(sample) if kernel is None else as_kernel(kernel)
         if looks_dependent(lag_moments([self._kernel], rows, 0)):
             remedy = f"{THINNING}; if only the reference is sorted, shuffle it"
@@ -242,7 +242,7 @@ class DriftMonitor(saving.Saveable):
         self._ert, self._threshold = state["ert"], float(state["threshold"])
         self._seed, self._resets = int(state["seed"]), int(state["resets"])
         self._columns = saving.load_columns(state["columns"], "reference")
-        self._reference = Rows(saving.load_array(state["reference"]))
+        self._reference = Rows(saving.load_array(state["reference"]), reused=True)
         self._own_term = state["reference_term"]
         self._window = Window(*(saving.load_array(state["window"][n]) for n in Window._fields))
         self._size, guard = len(self._window.rows), state["guard"]

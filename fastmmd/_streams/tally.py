@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastmmd._engine.blocks import block_moments, merged
+from fastmmd._engine.blocks import as_reals, block_moments, merged
+from fastmmd._input import working_dtype
 from fastmmd._streams.dependence import REMEDY, dependence_message, lag_moments, looks_dependent
 from fastmmd._streams.evidence import StreamResult, stream_result
 from fastmmd.kernels import Kernel
@@ -23,6 +24,8 @@ class Tally(NamedTuple):
 
     def plus_rows(self, x: np.ndarray, y: np.ndarray, position: int) -> "Tally":
         """Add the whole blocks of equally many rows, which follow `position` earlier ones."""
+        precision = working_dtype([x.dtype, y.dtype])
+        x, y = as_reals(x, precision), as_reals(y, precision)
         between = block_moments(self.kernels, x, y, self.block)
         lagged = (lag_moments(self.kernels, rows, position) for rows in (x, y))
         return self.plus(np.array([between, *lagged]))

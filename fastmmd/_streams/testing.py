@@ -84,7 +84,7 @@ def stream_test(
 
     def check_order() -> None:
         while unchecked:
-            check_halves(unchecked.pop(0), test._finished(test._now).kernels, columns)
+            check_halves(unchecked.pop(0), test._kernels(), columns)
 
     for x, y, columns in chunks:
         test._take(x, y, columns, ("X", "Y"), seen)

@@ -8,6 +8,8 @@ from fastmmd._summaries.population import Landscape
 
 # In resolutions: a smaller share of k(x, x) that is left unexplained may be mere rounding.
 LOST_RESIDUAL = 128
+# In tolerances: how far rounding may set the scores of equal rows apart.
+TWIN_GAP = 1024
 
 
 class LogDeterminant:
@@ -17,19 +19,20 @@ class LogDeterminant:
         self.residuals = landscape.diagonal.copy()
         self.floor = LOST_RESIDUAL * landscape.resolution * np.abs(landscape.diagonal)
         self.factor = Lines(len(self.residuals), landscape.population.dtype)
-
-    def gains(self, free: np.ndarray) -> np.ndarray | float:
-        usable = free & (self.residuals > self.floor)
-        if not usable.any():
-            return 0.0
-        return np.log(self.residuals, out=np.full(len(free), -np.inf), where=usable)
+        self.gains = np.empty(len(self.residuals))  # -inf once lost in rounding
+        self._update(True)
 
     def add(self, index: int, row: np.ndarray) -> None:
-        if self.residuals[index] > self.floor[index]:
-            line = row - self.factor.combination(self.factor.column(index))
-            line /= np.sqrt(self.residuals[index])
-            self.factor.append(line)
-            self.residuals -= line * line
+        line = row - self.factor.combination(self.factor.column(index))
+        line /= np.sqrt(self.residuals[index])
+        self.factor.append(line)
+        self.residuals -= line * line
+        self._update(line != 0)
+
+    def _update(self, moved: np.ndarray | bool) -> None:
+        usable = self.residuals > self.floor
+        np.log(self.residuals, out=self.gains, where=usable & moved)
+        self.gains[~usable] = -np.inf
 
 
 def select_criticisms(
@@ -52,10 +55,16 @@ def select_criticisms(
     determinant = LogDeterminant(landscape) if regularization == "logdet" else None
     indices = np.empty(n, np.int64)
     for step in tracked(range(n), "criticisms", progress):
-        scores = misfit if determinant is None else misfit + determinant.gains(free)
-        index = int((scores >= scores.max() - landscape.tolerance).argmax())
-        row = landscape.row(index)
-        indices[step] = index = landscape.first_twin(index, row, free)
+        scores = misfit if determinant is None else misfit + determinant.gains
+        best = scores.max()
+        if best == -np.inf:
+            determinant, scores, best = None, misfit, misfit.max()
+        index = int((scores >= best - landscape.tolerance).argmax())
+        rivalled = scores[:index].max(initial=-np.inf) >= best - TWIN_GAP * landscape.tolerance
+        if rivalled or determinant is not None or regularization == "iterative":
+            row = landscape.row(index)
+            index = landscape.first_twin(index, row, free)
+        indices[step] = index
         free[index], misfit[index] = False, -np.inf
         if determinant is not None:
             determinant.add(index, row)

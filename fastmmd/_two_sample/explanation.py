@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastmmd._bandwidth import LADDER_ROWS, some_rows, standardised_kernel, summary_kernel
-from fastmmd._engine import Gram, Rows
+from fastmmd._engine import Gram, Rows, Squared
 from fastmmd._input import Columns, as_samples, as_whole_number
 from fastmmd._two_sample.columns import chance_score, column_scores
 from fastmmd._two_sample.sums import SampleSums, centred_square
@@ -103,7 +103,7 @@ def explain_rows(
     kernels = [summary_kernel(pooled) if kernel is None else as_kernel(kernel)]
     if kernel is None and pooled.width > 1:
         kernels.append(standardised_kernel(pooled, 1 / 3))
-    sums = SampleSums(pooled, n, kernels, progress)
+    sums = SampleSums(pooled, kernels, progress)
     choice = _clearest(pooled, kernels, sums) if len(kernels) > 1 else 0
     witness, chosen = sums.witness()[choice], kernels[choice]
     likeness = chosen if isinstance(chosen, RadialKernel) else summary_kernel(pooled)
@@ -117,7 +117,7 @@ def explain_rows(
 
 def _clearest(pooled: Rows, kernels: list[Kernel], sums: SampleSums) -> int:
     few = Rows(some_rows(pooled, LADDER_ROWS))
-    squares = centred_square(few, kernels, Gram(few, kernels).sums())
+    squares = centred_square(*np.split(Gram(few, [*kernels, *map(Squared, kernels)]).sums(), 2))
     errors = np.sqrt(2 * squares) * (1 / sums.n + 1 / sums.m)
     raw, standardised = np.divide(sums.mmd2(), errors, out=np.zeros(2), where=errors > 0)
     return int(standardised > max(2 * raw, CLEAR_DIFFERENCE))

@@ -3,10 +3,11 @@
 import math
 from statistics import NormalDist
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fastmmd._distances import kernel_or_median
-from fastmmd._engine import Rows
+from fastmmd._engine import Rows, Squared
 from fastmmd._input import as_number, as_samples
 from fastmmd._two_sample.sums import SampleSums, centred_square
 from fastmmd.kernels import Kernel
@@ -52,8 +53,8 @@ def mmd2_interval(
     z = -NormalDist().inv_cdf((1 - level) / 2)
     (x, y), _ = as_samples(X=X, Y=Y, least=3)
     n, m, pooled = len(x), len(y), Rows(x, y)
-    kernels = [kernel_or_median(kernel, pooled)]
-    sums = SampleSums(pooled, n, kernels, progress)
+    kernel = kernel_or_median(kernel, pooled)
+    sums = SampleSums(pooled, [kernel, Squared(kernel)], progress)
     estimate, to_x, to_y = float(sums.mmd2()[0]), sums.to_x[0], sums.to_y[0]
 
     # Leaving a row out moves the estimate by twice these, over the number of rows left.
@@ -61,10 +62,10 @@ def mmd2_interval(
     margin = 2 * z * math.sqrt(x_moves.var() / (n - 1) + y_moves.var() / (m - 1))
     ends = [estimate - margin, estimate + margin]
 
-    at_x, at_y = sums.witness()[0, :n], sums.witness()[0, n:]
+    at_x, at_y = np.split(sums.witness()[0], [n])
     biased = at_x.mean() - at_y.mean()
     growth = 4 * (at_x.var() / n + at_y.var() / m) / biased if biased > 0 else 0.0
-    variance = 2 * centred_square(pooled, kernels, sums.to_all, progress)[0] * (1 / n + 1 / m) ** 2
+    variance = 2 * centred_square(*sums.to_all) * (1 / n + 1 / m) ** 2
     lean = z * z * growth / 2
     reach = z * z * (variance + growth * estimate) + lean * lean
     if reach >= 0:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastmmd._engine import Sample, gram
-from fastmmd.kernels import Kernel
+from fastmmd._engine import Gram, KernelLike, Rows
 
 
 def unbiased_mmd2(xx: np.ndarray, yy: np.ndarray, xy: np.ndarray, n: int, m: int) -> np.ndarray:
@@ -14,18 +13,19 @@ def unbiased_mmd2(xx: np.ndarray, yy: np.ndarray, xy: np.ndarray, n: int, m: int
 
 
 class SampleSums:
-    """`to_x` and `to_y` are [kernel, pooled row], without the row itself. X is the first n rows."""
+    """`to_x` and `to_y` are [kernel, pooled row], without the row itself. The parts are X and Y."""
 
-    def __init__(
-        self, pooled: Sample, n: int, kernels: Sequence[Kernel], progress: bool = False
-    ) -> None:
-        self.n, self.m = n, len(pooled) - n
-        x, y = pooled.subset(np.arange(n)), pooled.subset(np.arange(n, len(pooled)))
-        x_to_y, y_to_x = gram(x, kernels, y, progress=progress).both_sums()
-        self.to_x = np.hstack([gram(x, kernels, progress=progress).sums(), y_to_x])
-        self.to_y = np.hstack([x_to_y, gram(y, kernels, progress=progress).sums()])
+    def __init__(self, pooled: Rows, kernels: Sequence[KernelLike], progress: bool) -> None:
+        x, y = (Rows(part) for part in pooled.parts)
+        if x.dtype != y.dtype:
+            x, y = (Rows(part.astype(pooled.dtype, copy=False)) for part in pooled.parts)
+        self.n, self.m = len(x), len(y)
+        x_to_x, y_to_y = (Gram(rows, kernels, progress=progress).sums() for rows in (x, y))
+        x_to_y, y_to_x = Gram(x, kernels, y, progress=progress).both_sums()
+        self.to_x = np.concatenate([x_to_x, y_to_x], axis=1)
+        self.to_y = np.concatenate([x_to_y, y_to_y], axis=1)
         self.to_all = self.to_x + self.to_y
-        self.diagonal = gram(pooled, kernels).diagonal()
+        self.diagonal = Gram(pooled, kernels).diagonal()
 
     def mmd2(self) -> np.ndarray:
         n = self.n
@@ -38,12 +38,12 @@ class SampleSums:
         return self.to_x / self.n - self.to_y / self.m + own * self.diagonal
 
 
-def centred_square(
-    sample: Sample, kernels: Sequence[Kernel], row_sums: np.ndarray, progress: bool = False
-) -> np.ndarray:
-    """The mean square of the doubly centred off-diagonal values. Needs four rows."""
-    count = len(sample)
-    squares = gram(sample, kernels, squared=True, progress=progress).sums().sum(axis=1)
-    squares -= 2 / (count - 2) * (row_sums**2).sum(axis=1)
-    squares += row_sums.sum(axis=1) ** 2 / ((count - 1) * (count - 2))
+def centred_square(row_sums: np.ndarray, square_sums: np.ndarray) -> np.ndarray:
+    """The mean square of the doubly centred off-diagonal values. Needs four rows.
+
+    The arguments are each row's sums of the kernel and of its square, on their last axis.
+    """
+    count = row_sums.shape[-1]
+    squares = (square_sums - 2 / (count - 2) * row_sums**2).sum(axis=-1)
+    squares += row_sums.sum(axis=-1) ** 2 / ((count - 1) * (count - 2))
     return np.maximum(squares, 0) / (count * (count - 3))

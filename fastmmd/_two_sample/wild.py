@@ -45,7 +45,7 @@ def wild_bootstrap(
     """
     count, size = len(pooled), int(groups.max()) + 1
     groups = rng.permutation(size)[groups]  # so that rounding favours no pattern of signs
-    sums = SampleSums(pooled, n, kernels, progress)
+    sums = SampleSums(pooled, kernels, progress)
     weights = np.repeat([1, -n / (count - n)], [n, count - n])  # times n
     means = (sums.to_all + sums.diagonal) / count
     mean = means.mean(axis=1)

@@ -29,6 +29,7 @@ cdef enum:
     ROUND_CYCLES = 200000000  # a thread's share of a round
     MOST_SLOTS = 128  # for each thread
     SLOT_BYTES = 2 << 20  # for each thread, unless two slots need more
+    SLAB_BYTES = 1 << 20
 
 cdef int thread_cap = 1 << 30
 
@@ -120,3 +121,26 @@ cdef int run(Job job, object report) except -1:
     finally:
         free(memory)
     return 0
+
+
+ctypedef struct Slab:
+    Py_ssize_t first
+    Py_ssize_t count
+
+
+cdef class Slabs(Job):
+    """A pass over memory, with a `Slab` of items in each slot."""
+
+    cdef Py_ssize_t items, step
+
+    cdef int plan(self, Py_ssize_t task, void* slot) except -1:
+        (<Slab*> slot)[0] = Slab(task * self.step, min(self.step, self.items - task * self.step))
+        return 0
+
+
+cdef int run_slabs(Slabs job, Py_ssize_t items, Py_ssize_t item_bytes, int multiple) except -1:
+    job.items, job.step = items, round_up(SLAB_BYTES // item_bytes + 1, multiple)
+    job.tasks = round_up(items, job.step) // job.step
+    job.task_cycles = job.step * item_bytes / 8
+    job.slot_size = sizeof(Slab)
+    return run(job, None)

@@ -1,6 +1,4 @@
-# What a sweep works on: a build, rows packed for it, and kernels.
-
-PANEL_ROWS = SIDE
+# A build, and kernels prepared for it.
 
 cdef dict METRICS = {
     "distance": DISTANCE,
@@ -20,6 +18,20 @@ cdef dict SHAPES = {
 }
 
 
+cdef class Scan(Slabs):
+    cdef const Loops* loops
+    cdef const char* start
+    cdef bint spoilt
+
+    cdef void work(self, void* slot, void* _scratch) noexcept nogil:
+        cdef Slab* slab = <Slab*> slot
+        if self.loops.all_finite(self.start + slab.first * self.loops.real_size, slab.count):
+            slab.count = 0
+
+    cdef void merge(self, void* slot) noexcept nogil:
+        self.spoilt |= (<Slab*> slot).count > 0
+
+
 cdef class Build:
     """The loops compiled for one instruction set and precision."""
 
@@ -34,9 +46,14 @@ cdef class Build:
         return self.loops.word_values
 
     def all_finite(self, values):
-        cdef Py_ssize_t count = values.size
-        cdef const void* start = readable(values, self.loops.real_size, count)
-        return self.loops.all_finite(start, count)
+        cdef Py_ssize_t count = values.size, size = self.loops.real_size
+        cdef const char* start = <const char*> readable(values, size, count)
+        if count * size <= SLAB_BYTES:
+            return self.loops.all_finite(start, count)
+        cdef Scan job = Scan()
+        job.loops, job.start = self.loops, start
+        run_slabs(job, count, size, 1)
+        return not job.spoilt
 
     def best_gain(self, rewards, sums, diagonal, double share, double tolerance):
         cdef Py_ssize_t count = len(rewards), size = self.loops.real_size, best
@@ -48,85 +65,10 @@ cdef class Build:
         return best
 
 
-cdef class PackedRows:
-    """Rows in the layout that the loops read. `put` must write each of them once."""
-
-    def __init__(self, Build build not None, Py_ssize_t count, Py_ssize_t depth):
-        cdef Py_ssize_t rows = round_up(count, SIDE)
-        self.build = build
-        self.memory = np.empty(<object> rows * depth + CACHE_LINE, build.dtype)
-        self.panels = Panels(
-            aligned(writable(self.memory, build.loops.real_size, rows * depth)), count, depth, NULL
-        )
-
-    def put(self, Py_ssize_t at, rows):
-        """Copy a 2-D array with any strides, from row `at` on."""
-        cdef Py_buffer view
-        PyObject_GetBuffer(rows, &view, PyBUF_STRIDES)
-        try:
-            if (
-                view.ndim != 2
-                or view.itemsize != self.build.loops.real_size
-                or view.shape[1] != self.panels.depth
-                or not 0 <= at <= self.panels.count - view.shape[0]
-            ):
-                raise ValueError("these rows do not fit the panels")
-            with nogil:
-                self.build.loops.pack(
-                    &self.panels, at, <const char*> view.buf, view.shape[0],
-                    view.strides[0], view.strides[1],
-                )
-        finally:
-            PyBuffer_Release(&view)
-
-    def measure_words(self):
-        """Once all words are in, find each row's terms: as a row, then as a column."""
-        cdef Py_ssize_t count = self.panels.count, depth = self.panels.depth, row, i
-        cdef Py_ssize_t rows = round_up(count, SIDE)
-        cdef bint four_bytes = self.build.loops.word_values == 4
-        cdef uint32_t squares[SIDE]
-        cdef uint32_t sums[SIDE]
-        self.terms = np.zeros((2, rows))
-        cdef double* terms = <double*> writable(self.terms, sizeof(double), 2 * rows)
-        self.panels.terms = terms
-        with nogil:
-            for row from 0 <= row < count by SIDE:
-                add_up_words(
-                    <const uint32_t*> self.panels.data + row * depth, depth, squares, sums
-                )
-                for i in range(min(SIDE, round_up(count, PADDING) - row)):
-                    # Products of four bytes take 128 off each byte of the column.
-                    terms[row + i] = squares[i] - 256.0 * sums[i] * four_bytes
-                    terms[rows + row + i] = squares[i]
-
-
-cdef void add_up_words(
-    const uint32_t* panel, Py_ssize_t depth, uint32_t* squares, uint32_t* sums
-) noexcept nogil:
-    """Of the bytes of each row. Those that only widen a value to 16 bits are 0."""
-    cdef const unsigned char* values = <const unsigned char*> panel
-    cdef uint32_t byte_squares[4 * SIDE]
-    cdef uint32_t byte_sums[4 * SIDE]
-    cdef Py_ssize_t c, i
-    for i in range(4 * SIDE):
-        byte_squares[i] = byte_sums[i] = 0
-    for c in range(depth):
-        for i in range(4 * SIDE):
-            byte_squares[i] += values[4 * SIDE * c + i] * values[4 * SIDE * c + i]
-            byte_sums[i] += values[4 * SIDE * c + i]
-    for i in range(SIDE):
-        squares[i] = sums[i] = 0
-        for c in range(4):
-            squares[i] += byte_squares[4 * i + c]
-            sums[i] += byte_sums[4 * i + c]
-
-
 cdef class KernelSet:
-    """Kernels that share a metric. Each profile is (shape, gain, offset, amplitude, degree)."""
+    """Kernels that share a metric. Each profile is a tuple of the fields of `Profile`."""
 
-    def __init__(
-        self, Build build not None, str metric, profiles, scales=None, bint squared=False
-    ):
+    def __init__(self, Build build not None, str metric, profiles, scales=None):
         cdef int k, count = len(profiles)
         self.build = build
         self.scales = None if scales is None else np.ascontiguousarray(scales, build.dtype)
@@ -134,7 +76,7 @@ cdef class KernelSet:
         if self.profiles == NULL:
             raise MemoryError()
         for k in range(count):
-            shape, gain, offset, amplitude, degree = profiles[k]
+            shape, gain, offset, amplitude, degree, squared = profiles[k]
             self.profiles[k] = Profile(SHAPES[shape], gain, offset, amplitude, degree, squared)
         self.kernels = Kernels(
             METRICS[metric], readable(self.scales, build.loops.real_size, 0), self.profiles, count

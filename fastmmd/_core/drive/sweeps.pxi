@@ -13,7 +13,9 @@ cdef class Pairs(Job):
     cdef Task cursor
     cdef const Loops* loops
     cdef const Reduction* reduction
-    cdef Py_ssize_t given_side
+    cdef const Segment* loose_rows
+    cdef const Segment* loose_columns
+    cdef Py_ssize_t given_side, row_bytes
     cdef object dtype, given, block, report, operands
 
     def __init__(
@@ -31,6 +33,11 @@ cdef class Pairs(Job):
         self.report, self.given, self.given_side = report, given, given_side
         self.calls_python = kernels.kernels.metric == GIVEN
         self.sweep.rows, self.sweep.columns = rows.panels, columns.panels
+        if isinstance(rows, LooseRows):
+            self.loose_rows = (<LooseRows> rows).segments
+        if isinstance(columns, LooseRows):
+            self.loose_columns = (<LooseRows> columns).segments
+        self.row_bytes = rows.panels.depth * self.loops.real_size
         self.sweep.kernels = kernels.kernels
         self.sweep.word_products = rows.build.loops.word_products
         self.sweep.first = rising(first, rows.panels.count, columns.panels.count)
@@ -53,8 +60,21 @@ cdef class Pairs(Job):
 
     cdef void work(self, void* slot, void* scratch) noexcept nogil:
         cdef Task* task = <Task*> slot
-        memset(task.partial, 0, self.reduction.partial_size(&self.sweep, task) * sizeof(double))
-        self.loops.run_task(&self.sweep, self.reduction, task, scratch)
+        cdef Sweep sweep = self.sweep
+        cdef char* memory = <char*> scratch
+        if self.loose_rows != NULL:
+            sweep.rows.data = pack_span(
+                self.loops, self.loose_rows, sweep.rows.depth, task.row_start, task.row_stop, memory
+            )
+            memory += sweep.row_block * self.row_bytes
+        if self.loose_columns != NULL:
+            sweep.columns.data = pack_span(
+                self.loops, self.loose_columns, sweep.rows.depth, task.column_start,
+                task.column_stop, memory,
+            )
+            memory += sweep.column_block * self.row_bytes
+        memset(task.partial, 0, self.reduction.partial_size(&sweep, task) * sizeof(double))
+        self.loops.run_task(&sweep, self.reduction, task, memory)
 
     cdef void merge(self, void* slot) noexcept nogil:
         self.reduction.merge(&self.sweep, <Task*> slot)
@@ -77,7 +97,10 @@ cdef class Pairs(Job):
             * (min(sweep.row_block, sweep.rows.count) + 4) * sweep.column_block
         )
         self.slot_size = CACHE_LINE + largest_partial(sweep, self.reduction) * sizeof(double)
-        self.scratch_size = self.loops.task_scratch(sweep)
+        self.scratch_size = self.loops.task_scratch(sweep) + self.row_bytes * (
+            sweep.row_block * (self.loose_rows != NULL)
+            + sweep.column_block * (self.loose_columns != NULL)
+        )
         return run(self, self.report)
 
     cdef object weigh(self, row_weights, column_weights):

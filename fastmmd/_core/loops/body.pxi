@@ -19,6 +19,7 @@ include "bins.pxi"
 include "forms.pxi"
 include "nearest.pxi"
 include "stream.pxi"
+include "moments.pxi"
 include "greedy.pxi"
 
 cdef Loops table
@@ -37,6 +38,7 @@ table.task_scratch = task_scratch
 table.run_task = run_task
 table.stream_scratch = stream_scratch
 table.h_values = h_values
+table.observe = observe
 table.best_gain = best_gain
 
 loops = PyCapsule_New(&table, b"fastmmd.loops", NULL)

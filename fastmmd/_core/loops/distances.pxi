@@ -125,6 +125,8 @@ cdef real expanded_distances(
     cdef Operands one_row = originals[0]
     cdef int row, redone = 0
     for row in range(height):
+        if originals.rows == originals.columns:
+            on.out[row * SIDE + row] = largest  # a lower sweep drops this pair
         if not doubtful(&on, row, width, share):
             continue
         redone += 1
@@ -145,9 +147,8 @@ cdef real byte_distances(
     cdef const double* column_terms = (
         sweep.columns.terms + round_up(sweep.columns.count, SIDE) + tile.column
     )
-    cdef real widened[LANES]
     cdef vec distance, least = splat(INFINITY)
-    cdef int i, j, lane
+    cdef int i, j
     sweep.word_products(
         <const int32_t*> sweep.rows.data + tile.row * depth,
         <const int32_t*> sweep.columns.data + tile.column * depth,
@@ -155,11 +156,9 @@ cdef real byte_distances(
     )
     for j from 0 <= j < tile.width by LANES:
         for i in range(tile.height):
-            for lane in range(LANES):
-                widened[lane] = products[i * SIDE + j + lane]
             distance = (
                 splat(row_terms[i]) + load(<const real*> column_terms + j)
-                - splat(2) * load(widened)
+                - splat(2) * load_integers(products + i * SIDE + j)
             )
             store(out + i * SIDE + j, distance)
             least = lesser(least, distance)

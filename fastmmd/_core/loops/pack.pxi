@@ -5,32 +5,49 @@ cdef inline real* panel_of(const Panels* panels, Py_ssize_t row) noexcept nogil:
 
 
 cdef inline void pack_square(
-    real* target, const char* source, Py_ssize_t row_stride, int features
+    real* target, const char* source, Py_ssize_t row_stride, int rows, int features
 ) noexcept nogil:
     cdef vec square[LANES]
     cdef int i
     for i in range(LANES):
-        square[i] = load_first(<const real*> (source + i * row_stride), features)
+        square[i] = load_first(<const real*> (source + min(i, rows - 1) * row_stride), features)
     transpose(square)
     for i in range(LANES):
         if i < features:
             store(target + i * SIDE, square[i])
 
 
-cdef void pack(
-    const Panels* panels, Py_ssize_t at, const char* source, Py_ssize_t count,
-    Py_ssize_t row_stride, Py_ssize_t feature_stride,
-) noexcept nogil:
-    """Write `count` rows from row `at` on, and the padding if they are the last."""
-    cdef Py_ssize_t depth = panels.depth, stop = at + count, c, i, run
+cdef inline void pad(const Panels* panels) noexcept nogil:
+    cdef int last = (panels.count - 1) % SIDE, kept = last % LANES + 1, i
+    cdef real* line = panel_of(panels, panels.count - 1)
+    cdef real* edge
+    cdef vec filler
+    for _ in range(panels.depth):
+        edge = line + last + 1 - kept
+        filler = splat(line[last])
+        store(edge, choose((1 << kept) - 1, load(edge), filler))
+        for i from round_up(last + 1, LANES) <= i < round_up(last + 1, PADDING) by LANES:
+            store(line + i, filler)
+        line += SIDE
+
+
+cdef void pack(const Panels* panels, Py_ssize_t at, const Segment* rows) noexcept nogil:
+    """Write the rows from row `at` on, and the padding if they are the last."""
+    cdef Py_ssize_t depth = panels.depth, stop = at + rows.count, c, i, run
+    cdef Py_ssize_t row_stride = rows.row_stride, feature_stride = rows.feature_stride
+    cdef bint by_squares = feature_stride == sizeof(real) and 4 * depth > LANES
+    cdef const char* source = rows.start
     cdef real* target
     while at < stop:
         target = panel_of(panels, at) + at % SIDE
         run = min(stop - at, LANES - at % LANES)
-        if run == LANES and feature_stride == sizeof(real) and 4 * depth > LANES:
-            for c from 0 <= c < depth by LANES:
+        if by_squares and (run == LANES or (at % LANES == 0 and stop == panels.count)):
+            for c from 0 <= c <= depth - LANES by LANES:
+                pack_square(target + c * SIDE, source + c * sizeof(real), row_stride, run, LANES)
+            c = depth - depth % LANES
+            if c < depth:
                 pack_square(
-                    target + c * SIDE, source + c * sizeof(real), row_stride, min(depth - c, LANES)
+                    target + c * SIDE, source + c * sizeof(real), row_stride, run, depth - c
                 )
         elif run == LANES and row_stride == sizeof(real):
             for c in range(depth):
@@ -44,8 +61,5 @@ cdef void pack(
                     )
         at += run
         source += run * row_stride
-    if stop == panels.count and stop % PADDING:
-        target = panel_of(panels, stop) + stop % SIDE
-        for c in range(depth):
-            for i in range(PADDING - stop % PADDING):
-                memcpy(target + c * SIDE + i, target + c * SIDE - 1, sizeof(real))
+    if rows.count and stop == panels.count and stop % PADDING:
+        pad(panels)

@@ -7,7 +7,7 @@ cdef enum:
     # Features summed in registers at a go. It keeps the columns in L1, and the rounding
     # error from growing with the number of features.
     CHUNK = 64
-    WORD_CHUNK = 256
+    WORD_CHUNK = 100
     MOST_ROWS = 8
     MOST_VECTORS = 3
 

@@ -7,7 +7,7 @@ cdef inline const real* half_of(
     const Streams* streams, Py_ssize_t block, int which
 ) noexcept nogil:
     """The first row of x1, y1, x2 or y2, for `which` from 0 to 3."""
-    cdef Py_ssize_t row = block * streams.block
+    cdef Py_ssize_t row = streams.starts[block] if streams.starts else block * streams.block
     cdef const real* rows = <const real*> (streams.y if which % 2 else streams.x)
     return rows + (row + which // 2 * (streams.block // 2)) * streams.depth
 
@@ -102,7 +102,7 @@ cdef inline void measure_pairs(
     cdef bint narrow
     cdef int b, lane, t
     for b from 0 <= b < count by LANES:
-        narrow = LANES > 1 and b + LANES <= count
+        narrow = LANES > 1 and b + LANES <= count and streams.starts == NULL
         if narrow and streams.depth == 1:
             measure_across_blocks(term, &streams, first + b, 1, totals)
         elif narrow and streams.depth == 2:
@@ -123,8 +123,7 @@ cdef bint h_of_pairs(
 ) noexcept nogil:
     cdef real* values = metric + 4 * BATCH
     cdef const real* terms
-    cdef real lanes[LANES]
-    cdef int k, b, lane
+    cdef int k, b
     if streams.kernels.metric == INNER_PRODUCT:
         measure_pairs(PRODUCT, streams, first, count, metric)
     elif streams.kernels.scales != NULL:
@@ -135,13 +134,11 @@ cdef bint h_of_pairs(
         apply_profile(&streams.kernels.profiles[k], metric, values, 4 * vectors_for(count), LANES)
         for b from 0 <= b < count by LANES:
             terms = values + 4 * b
-            store(
-                lanes,
+            store_doubles(
+                h + k * BATCH + b,
                 (load(terms) + load(terms + LANES))
                 - (load(terms + 2 * LANES) + load(terms + 3 * LANES)),
             )
-            for lane in range(LANES):
-                h[k * BATCH + b + lane] = lanes[lane]
     return all_finite(metric, 4 * vectors_for(count) * LANES)
 
 
@@ -185,7 +182,7 @@ cdef bint h_of_blocks(
     cdef Task task = Task(0, half, 0, half, NULL, NULL)
     cdef Sweep sweep
     cdef Panels halves[4]
-    cdef const real* rows
+    cdef Segment rows = Segment(NULL, half, depth * sizeof(real), sizeof(real))
     cdef bint finite = True
     cdef int b, t, k, kernels = streams.kernels.count
     sweep_of_halves(streams, &sweep)
@@ -193,10 +190,10 @@ cdef bint h_of_blocks(
     cdef double* sums = <double*> (panels + 4 * sweep.column_block * depth)
     for b in range(count):
         for t in range(4):
-            rows = half_of(streams, first + b, t)
+            rows.start = <const char*> half_of(streams, first + b, t)
             halves[t] = Panels(panels + t * sweep.column_block * depth, half, depth, NULL)
-            pack(&halves[t], 0, <const char*> rows, half, depth * sizeof(real), sizeof(real))
-            finite &= all_finite(rows, half * depth)
+            pack(&halves[t], 0, &rows)
+            finite &= all_finite(rows.start, half * depth)
         memset(sums, 0, 4 * kernels * sizeof(double))
         for t in range(4):
             sweep.rows, sweep.columns = halves[first_of(t)], halves[second_of(t)]

@@ -59,7 +59,7 @@ cdef real measure(
     if sweep.kernels.metric == INNER_PRODUCT:
         fill_products(&on, tile.height, tile.width)
         return 0
-    if not expands(sweep) or on.rows == on.columns:
+    if not expands(sweep) or (on.rows == on.columns and not sweep.lower):
         return fill_differences(&on, tile.height, tile.width)
     if work.direct_run:
         work.direct_run -= 1

@@ -11,9 +11,12 @@ cdef extern from "simd.h" nogil:
     vec load(const real* source)
     vec load_first(const real* source, int count)
     void store(real* target, vec a)
-    void prefetch(const void* address)
+    void store_doubles(double* target, vec a)
+    void accumulate(double* sums, vec a)
+    vec load_integers(const int32_t* source)
     vec evens(vec a, vec b)
     vec odds(vec a, vec b)
+    vec add_halves(vec a, vec b, int level)
     vec shift_exponent(vec a, vec holder)
     vec choose(uint64_t flags, vec yes, vec no)
     vec where_less(vec a, vec b, vec yes, vec no)
@@ -40,9 +43,7 @@ cdef inline vec fold(vec* parts) noexcept nogil:
     for level in range(LOG_LANES):
         for i in range(LANES // 2):
             if i < LANES >> (level + 1):
-                parts[i] = (
-                    evens(parts[2 * i], parts[2 * i + 1]) + odds(parts[2 * i], parts[2 * i + 1])
-                )
+                parts[i] = add_halves(parts[2 * i], parts[2 * i + 1], level)
     return parts[0]
 
 
@@ -62,8 +63,9 @@ cdef inline real first_lane(vec a) noexcept nogil:
 
 
 cdef inline real lane_sum(vec a) noexcept nogil:
-    for _ in range(LOG_LANES):
-        a = evens(a, a) + odds(a, a)
+    cdef int level
+    for level in range(LOG_LANES):
+        a = add_halves(a, a, level)
     return first_lane(a)
 
 
@@ -71,12 +73,6 @@ cdef inline real lane_min(vec a) noexcept nogil:
     for _ in range(LOG_LANES):
         a = lesser(evens(a, a), odds(a, a))
     return first_lane(a)
-
-
-cdef inline void accumulate(double* sums, vec a) noexcept nogil:
-    cdef int i
-    for i in range(LANES):
-        sums[i] += (<real*> &a)[i]
 
 
 cdef inline void add_doubles(double* sums, const double* terms, Py_ssize_t count) noexcept nogil:
