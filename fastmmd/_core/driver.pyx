@@ -8,7 +8,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from fastmmd._core.layout cimport *
 from fastmmd._core.schedule cimport (
@@ -25,4 +25,5 @@ include "drive/operands.pxi"
 include "drive/rows.pxi"
 include "drive/sweeps.pxi"
 include "drive/streams.pxi"
+include "drive/windows.pxi"
 include "drive/subsets.pxi"

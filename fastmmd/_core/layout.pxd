@@ -76,7 +76,8 @@ ctypedef struct Sweep:
     const int64_t* stop
     Py_ssize_t row_block
     Py_ssize_t column_block
-    # Each reduction says which of these it uses. Inputs are padded to whole panels.
+    # Each reduction says which of these it uses. Inputs are padded to whole panels, and
+    # weights of NULL are ones.
     const void* row_weights
     const void* column_weights
     const int64_t* row_bins
@@ -133,7 +134,7 @@ ctypedef struct Loops:
     Reduction reductions[<int> REDUCTION_KINDS]
     WordProducts word_products
     void (*pack)(const Panels*, Py_ssize_t at, const Segment* rows) noexcept nogil
-    bint (*all_finite)(const void* values, Py_ssize_t count) noexcept nogil
+    double (*magnitude)(const void* values, Py_ssize_t count) noexcept nogil
     Py_ssize_t (*task_scratch)(const Sweep*) noexcept nogil
     void (*run_task)(const Sweep*, const Reduction*, const Task*, void* scratch) noexcept nogil
     Py_ssize_t (*stream_scratch)(const Streams*) noexcept nogil

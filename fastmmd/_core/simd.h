@@ -89,8 +89,6 @@ typedef real_bits bits __attribute__((vector_size(VECTOR_BYTES)));
 #endif
 
 #define LANE_X(i) x
-#define LANE_EVEN(i) (2 * (i))
-#define LANE_ODD(i) (2 * (i) + 1)
 #define LANE_BIT(i) ((real_bits)1 << (i))
 
 VERB bits to_bits(vec a) { bits b; memcpy(&b, &a, sizeof b); return b; }
@@ -117,25 +115,21 @@ VERB void store_doubles(double *to, vec a) { *(doubles *)to = CONVERT(a, doubles
 VERB void accumulate(double *sums, vec a) { *(doubles *)sums += CONVERT(a, doubles); }
 VERB vec load_integers(const int32_t *from) { return CONVERT(*(const integers *)from, vec); }
 
-/* The even, or odd, lanes of a followed by those of b. */
-VERB vec evens(vec a, vec b) { return SHUFFLE(a, b, LANE_EVEN); }
-VERB vec odds(vec a, vec b) { return SHUFFLE(a, b, LANE_ODD); }
-
-/* One level of summing LANES vectors, each into its own lane: half the partial sums of a, and
- * half of those of b. AVX2 shuffles cheaply only within its halves, so it crosses them last. */
-VERB vec add_halves(vec a, vec b, int level) {
+/* The even, or odd, lanes of a and of b. Levels 0 to LOG_LANES - 1 of these transpose a square.
+ * AVX2 shuffles cheaply only within its halves, so it leaves crossing them to the last level. */
 #if VECTOR_BYTES == 32
-#define LANE_HALF(i) ((i) % (LANES / 2) + (i) / (LANES / 2) * LANES)
-#define LANE_OTHER_HALF(i) (LANE_HALF(i) + LANES / 2)
-#define LANE_NEAR(i) (2 * (i) % (LANES / 2) + (i) / (LANES / 4) % 2 * LANES \
-                      + (i) / (LANES / 2) * (LANES / 2))
-#define LANE_OTHER_NEAR(i) (LANE_NEAR(i) + 1)
-    if (level == LOG_LANES - 1) return SHUFFLE(a, b, LANE_HALF) + SHUFFLE(a, b, LANE_OTHER_HALF);
-    return SHUFFLE(a, b, LANE_NEAR) + SHUFFLE(a, b, LANE_OTHER_NEAR);
+#define HALF (LANES / 2)
+#define LANE_EVEN(i) (2 * (i) % HALF + 2 * (i) / HALF % 2 * LANES + (i) / HALF * HALF)
+#define LANE_LOW(i) ((i) % HALF + (i) / HALF * LANES)
+#define LANE_HIGH(i) (LANE_LOW(i) + HALF)
+#define SPLIT(near, far) (level == LOG_LANES - 1 ? SHUFFLE(a, b, far) : SHUFFLE(a, b, near))
 #else
-    return (void)level, evens(a, b) + odds(a, b);
+#define LANE_EVEN(i) (2 * (i))
+#define SPLIT(near, far) ((void)level, SHUFFLE(a, b, near))
 #endif
-}
+#define LANE_ODD(i) (LANE_EVEN(i) + 1)
+VERB vec evens(vec a, vec b, int level) { return SPLIT(LANE_EVEN, LANE_LOW); }
+VERB vec odds(vec a, vec b, int level) { return SPLIT(LANE_ODD, LANE_HIGH); }
 
 /* a * 2^k, for the integer k that lies in the low bits of the mantissa of `holder`. */
 VERB vec shift_exponent(vec a, vec holder) {

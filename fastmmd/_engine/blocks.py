@@ -1,5 +1,6 @@
 """Running moments of the h-statistic over blocks of two streams."""
 
+import math
 from collections.abc import Sequence
 from typing import cast
 
@@ -10,6 +11,7 @@ from fastmmd._engine.formula import Computed, KernelLike, computed_block, formul
 from fastmmd._engine.gram import Gram
 from fastmmd._engine.passes import plan
 from fastmmd._engine.rows import Rows
+from fastmmd._input import magnitude
 
 # A user's kernel gets about this many rows a call, though only each block's own pairs count.
 GIVEN_ROWS = 64
@@ -70,7 +72,7 @@ def merged(total: np.ndarray, part: np.ndarray) -> np.ndarray:
 
 
 def require_finite(x: np.ndarray, y: np.ndarray) -> None:
-    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+    if not (magnitude(x) < math.inf and magnitude(y) < math.inf):
         raise NotFinite
 
 

@@ -130,9 +130,11 @@ class Gram:
 
     def _run(self, reduction: Callable[..., Any], *arguments: Any, swap: bool = False) -> list[Any]:
         rows, columns = (cast(Rows, self.other), self.rows) if swap else (self.rows, self.other)
-        if not self.progress:
-            return [reduction(self._pairs(p, rows, columns), *arguments) for p in self.passes]
         results: list[Any] = []
+        if not self.progress:
+            for each in self.passes:
+                results.append(reduction(self._pairs(each, rows, columns), *arguments))
+            return results
         with progress_bar("pairs", total=100, unit="%") as bar:
 
             def report(done: int, tasks: int) -> None:
@@ -151,18 +153,15 @@ class Gram:
         columns: Rows | None,
         report: Callable[[int, int], None] | None = None,
     ) -> Pairs:
-        packed: tuple[PackedRows, PackedRows | None]
+        kernels, layout, positions = each
         if columns is None:
-            packed = rows.packed(each.layout), None
+            down, across = rows.packed(layout), None
         else:
-            packed = (
-                rows.packed(each.layout, columns.count),
-                columns.packed(each.layout, rows.count),
-            )
+            down, across = rows.facing(columns.count, layout), columns.facing(rows.count, layout)
         first, stop = self.band or (None, None)
-        if each.layout is not None:
-            return Pairs(each.kernels, *packed, first, stop, report)
-        kernel = cast(Computed, self.kernels[each.positions[0]])
+        if layout is not None:
+            return Pairs(kernels, down, across, first, stop, report)
+        kernel = cast(Computed, self.kernels[positions[0]])
         right = rows if columns is None else columns
 
         def given(top: int, bottom: int, start: int, end: int) -> np.ndarray:
@@ -170,7 +169,7 @@ class Gram:
             return computed_block(kernel, x, y)
 
         side = min(math.isqrt(GIVEN_BLOCK_VALUES // rows.width) + 1, LARGEST_GIVEN_SIDE)
-        return Pairs(each.kernels, *packed, first, stop, report, given, 1 if self.band else side)
+        return Pairs(kernels, down, across, first, stop, report, given, 1 if self.band else side)
 
     def _joined(self, parts: Sequence[np.ndarray]) -> np.ndarray:
         if len(parts) == 1:

@@ -35,16 +35,17 @@ def plan(
     formulas = tuple(map(formula_of, kernels))
     single, integers, unit = True, allow_bytes, 1.0
     for rows in operands:
-        is_float = rows.dtype.kind == "f"
-        single = single and is_float and rows.dtype.itemsize <= 4
-        integers = integers and not is_float
+        if rows.dtype.kind == "f":
+            single, integers = single and rows.dtype.itemsize <= 4, False
+        else:
+            single = False
     for formula in formulas:
         if formula is None or formula.sigma is not None:
             continue
         if formula.metric == "inner_product":
             single = _power_fits_single(formula, operands) and single
             continue
-        magnitude = max(abs(end) for rows in operands for end in rows.value_range()) or 1
+        magnitude = max(rows.magnitude() for rows in operands) or 1
         single = single and _within(magnitude, SINGLE_MAGNITUDES)
         if not _within(magnitude, UNSCALED_MAGNITUDES):
             unit = 2.0 ** min(max(math.frexp(magnitude)[1], -1000), 1000)
@@ -60,7 +61,7 @@ def _within(value: float, bounds: tuple[float, float]) -> bool:
 def _power_fits_single(formula: Formula, operands: Sequence[Rows]) -> bool:
     longest = max(rows.largest_squared_norm() for rows in operands)
     if longest == math.inf:  # in float32, perhaps
-        magnitude = max(abs(end) for rows in operands for end in rows.value_range())
+        magnitude = max(rows.magnitude() for rows in operands)
         longest = magnitude * magnitude * operands[0].width
     product = longest * _gain(formula, operands[0].width)
     exponent = formula.degree * math.log2(max(product + abs(formula.offset), 1))

@@ -1,6 +1,5 @@
 """Samples, and their packed copies."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, Self
@@ -9,18 +8,18 @@ import numpy as np
 
 from fastmmd._core import DOUBLE, SINGLE, WORDS
 from fastmmd._core.driver import PANEL_ROWS, Build, LooseRows, PackedRows
-from fastmmd._input import common_dtype, working_dtype
+from fastmmd._input import common_dtype, magnitude, working_dtype
 
 CHUNK_VALUES = 1 << 19
-# A large sample that meets at most so many rows, once, is not worth a packed copy.
-FEW_ROWS, LOOSE_VALUES = 400, 1 << 16
-BUILDS = {"single": SINGLE, "double": DOUBLE}
+# A packed copy does not pay for rows that meet so few others once, nor for so few values.
+FEW_ROWS, FEW_VALUES = 400, 4096
 # Fewer columns gain nothing as bytes; with more, a sum of products could overflow 32 bits.
 BYTE_WIDTHS = range(12, 32769)
 
 # How rows are packed: as "single" or "double" reals, as bytes less that offset, or, for
 # kernels that are computed in Python, not at all.
 Layout = str | int | None
+BUILDS: dict[Layout, Build] = {"single": SINGLE, "double": DOUBLE}
 
 
 class Sample(ABC):
@@ -52,6 +51,11 @@ class Rows(Sample):
     `order` picks and sorts rows. `reused` says that a packed copy will pay for itself.
     """
 
+    # Found on first use.
+    _magnitude: float | None = None
+    _offsets: set[int] | None = None
+    _longest: float | None = None
+
     def __init__(
         self, *parts: np.ndarray, order: np.ndarray | None = None, reused: bool = False
     ) -> None:
@@ -61,8 +65,6 @@ class Rows(Sample):
         self.width = first.shape[1]
         self.dtype = first.dtype if len(parts) == 1 else common_dtype([p.dtype for p in parts])
         self._packed: dict[Layout, PackedRows] = {}
-        self._range: tuple[float, float] | None = None
-        self._longest: float | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_packed": {}}
@@ -96,11 +98,11 @@ class Rows(Sample):
             return iter(self.parts)
         return (part[at : at + step] for part in self.parts for at in range(0, len(part), step))
 
-    def value_range(self) -> tuple[float, float]:
-        if self._range is None:
-            ends = [(float(c.min()), float(c.max())) for c in self.chunks() if len(c)] or [(0, 0)]
-            self._range = min(low for low, _ in ends), max(high for _, high in ends)
-        return self._range
+    def magnitude(self) -> float:
+        if self._magnitude is None:
+            chunks = self.parts if self.order is None else self.chunks()
+            self._magnitude = max(map(magnitude, chunks), default=0)
+        return self._magnitude
 
     def largest_squared_norm(self) -> float:
         if self._longest is None:
@@ -118,26 +120,32 @@ class Rows(Sample):
             return set()
         if self.dtype.itemsize == 1:
             return {-128 if self.dtype.kind == "i" else 0}
-        low, high = self.value_range()
-        return {offset for offset in (0, -128) if offset <= low and high <= offset + 255}
+        if self._offsets is None:
+            ends = [0, *(int(end) for c in self.chunks() if len(c) for end in (c.min(), c.max()))]
+            self._offsets = {
+                each for each in (0, -128) if each <= min(ends) <= max(ends) < each + 256
+            }
+        return self._offsets
 
-    def packed(self, layout: Layout, meets: float = math.inf) -> PackedRows:
-        """For a sweep in which each of these rows `meets` so many others."""
+    def packed(self, layout: Layout) -> PackedRows:
         packed = self._packed.get(layout)
         if packed is None:
             if layout is None:
                 packed = PackedRows(DOUBLE, self.count, 0)
             elif isinstance(layout, int):
                 packed = self._pack_bytes(layout)
-            elif meets <= min(FEW_ROWS, self.count) and self._can_stay_loose(BUILDS[layout]):
-                return LooseRows(BUILDS[layout], self.parts, self.width)
             else:
                 packed = self._pack_reals(BUILDS[layout])
             self._packed[layout] = packed
         return packed
 
-    def _can_stay_loose(self, build: Build) -> bool:
-        return self.count * self.width >= LOOSE_VALUES and not self.reused and self._holds(build)
+    def facing(self, others: int, layout: Layout) -> PackedRows:
+        """As `packed`, for a sweep against so many other rows."""
+        if not self.reused and layout not in self._packed and (build := BUILDS.get(layout)):
+            few = self.count * self.width <= FEW_VALUES or others <= min(FEW_ROWS, self.count)
+            if few and self._holds(build):
+                return LooseRows(build, self.parts, self.width)
+        return self.packed(layout)
 
     def _holds(self, build: Build) -> bool:
         """Whether the core can read the parts as they are."""

@@ -18,6 +18,7 @@ from fastmmd._input.samples import (
     check_finite,
     check_row_count,
     common_dtype,
+    magnitude,
     working_dtype,
 )
 
@@ -36,6 +37,7 @@ __all__ = [
     "check_row_count",
     "common_dtype",
     "is_dask",
+    "magnitude",
     "number_labels",
     "working_dtype",
 ]

@@ -1,5 +1,6 @@
 """The one way from a sample to rows."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -83,12 +84,19 @@ def check_row_count(count: int, name: str, least: int) -> None:
         raise ValueError(f"{name} has too few rows: got {count}, need at least {least}")
 
 
-def check_finite(rows: np.ndarray, name: str, first_row: int = 0) -> None:
-    if rows.dtype.kind != "f":
-        return
+def magnitude(rows: np.ndarray) -> float:
+    """The largest absolute value. It is finite only if all values are."""
     build = DOUBLE if rows.dtype == FLOAT64 else SINGLE if rows.dtype == FLOAT32 else None
     flags = rows.flags
-    if build and flags.forc and build.all_finite(rows if flags.c_contiguous else rows.T):
+    if build and flags.forc:
+        return build.magnitude(rows if flags.c_contiguous else rows.T)
+    step = CHECKED_AT_ONCE // rows.shape[1] + 1
+    parts = (rows[at : at + step].astype(FLOAT64, "C") for at in range(0, len(rows), step))
+    return float(np.max([DOUBLE.magnitude(part) for part in parts], initial=0))
+
+
+def check_finite(rows: np.ndarray, name: str, first_row: int = 0) -> None:
+    if rows.dtype.kind != "f" or magnitude(rows) < math.inf:
         return
     step = max(1, CHECKED_AT_ONCE // rows.shape[1])
     for start in range(0, len(rows), step):

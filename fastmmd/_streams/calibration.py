@@ -49,7 +49,7 @@ def _round(
     pair_weight = 2 * (within + beyond + 2 * between)
     scores = row_sums[order] * (-2 * (beyond + between) / pair_weight)
     rows = reference.take(order)
-    _, totals = Window.of(rows[-size:], scores[-size:], kernel).slid(rows, scores, kernel)
+    _, totals = Window.of(rows[-size:], scores[-size:], kernel).slid(Rows(rows), scores, kernel)
     return pair_weight * totals + beyond * row_sums.sum()
 
 

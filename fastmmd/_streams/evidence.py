@@ -67,7 +67,7 @@ def anytime_pvalue(moments: np.ndarray) -> float:
     with np.errstate(all="ignore"):
         logs = BETS * (total[:, None] - BETS / 2 * squares[:, None])
         top = logs.max()
-        evidence = top + math.log(np.exp(logs - top).mean())
+        evidence = top + math.log(np.exp(logs - top).sum() / logs.size)
     return max(math.exp(-evidence), sys.float_info.min) if evidence > 0 else 1.0
 
 

@@ -133,7 +133,7 @@ class DriftMonitor(saving.Saveable):
     @property
     def statistic(self) -> float:
         """The unbiased MMD² between the window and the reference."""
-        return float(self._mmd2(self._window.total))
+        return self._mmd2(self._window)
 
     @property
     def threshold(self) -> float:
@@ -161,22 +161,26 @@ class DriftMonitor(saving.Saveable):
             For each row, whether the window that ends with it is above the threshold.
         """
         batch, _ = as_rows(rows, "rows", self._columns, least=0)
-        alarms = np.empty(len(batch), bool)
+        if not len(batch):
+            return np.zeros(0, bool)
+        alarms = []
         step = max(self._size, BATCH_VALUES // (batch.shape[1] + 16))
+        limit = (self._threshold - self._own_term) / self._pair_weight
         with self._lock:
             window, guard = self._window, self._guard
             for start in range(0, len(batch), step):
                 part = batch[start : start + step]
-                scores = self._scores(self._reference_sums(part), len(self._reference))
-                window, totals = window.slid(part, scores, self._kernel)
-                alarms[start : start + step] = self._mmd2(totals) > self._threshold
+                new = Rows(part)
+                scores = self._scores(self._reference_sums(new), self._reference.count)
+                window, totals = window.slid(new, scores, self._kernel)
+                alarms.append(totals > limit)
                 guard = guard.plus(part, self._kernel)
             if guard.tripped and not self._guard.tripped:
                 # First, in case warnings are errors: then the batch is refused, but only once.
                 self._guard = guard
                 warnings.warn(dependence_message("the stream", THINNING), stacklevel=2)
             self._window, self._guard = window, guard
-        return alarms
+        return alarms[0] if len(alarms) == 1 else np.concatenate(alarms)
 
     def reset(self) -> None:
         """Fill the window with random reference rows that raise no alarm."""
@@ -184,9 +188,10 @@ class DriftMonitor(saving.Saveable):
             rng, count = np.random.default_rng([self._seed, self._resets]), len(self._reference)
             for _ in range(RESET_DRAWS):
                 rows = self._reference.take(rng.choice(count, self._size, replace=False))
-                sums = self._reference_sums(rows) - Gram(Rows(rows), [self._kernel]).diagonal()[0]
+                drawn = Rows(rows)
+                sums = self._reference_sums(drawn) - Gram(drawn, [self._kernel]).diagonal()[0]
                 window = Window.of(rows, self._scores(sums, count - 1), self._kernel)
-                if self._mmd2(window.total) <= self._threshold:
+                if self._mmd2(window) <= self._threshold:
                     break
             self._window, self._resets = window, self._resets + 1
 
@@ -206,15 +211,19 @@ class DriftMonitor(saving.Saveable):
         (reference,), count = self._reference.parts, as_whole_number(n_rows, "n_rows")
         return explain_rows(reference, self._window.rows, self._columns, self._kernel, count)
 
-    def _reference_sums(self, rows: np.ndarray) -> np.ndarray:
-        return Gram(Rows(rows), (self._kernel,), self._reference).sums()[0]
+    def _reference_sums(self, rows: Rows) -> np.ndarray:
+        return Gram(rows, (self._kernel,), self._reference).sums()[0]
 
     def _scores(self, sums: np.ndarray, count: int) -> np.ndarray:
         """Sums over `count` reference rows, in units of a pair within the window."""
         return sums * ((1 - self._size) / count)
 
-    def _mmd2(self, total: Any) -> Any:
-        return total * (2 / (self._size * (self._size - 1))) + self._own_term
+    @property
+    def _pair_weight(self) -> float:
+        return 2 / (self._size * (self._size - 1))
+
+    def _mmd2(self, window: Window) -> float:
+        return float(window.total * self._pair_weight + self._own_term)
 
     def _save(self) -> tuple[saving.State, Sequence[Kernel]]:
         with self._lock:

@@ -26,9 +26,9 @@ def check_bandwidth(landscape: Landscape, picks: np.ndarray, name: str) -> None:
     ceiling: float | np.ndarray = 1.0
     if population.classes is not None:
         ceiling = np.bincount(population.classes, population.shares())[population.classes[picks]]
-    lonely = np.median(landscape.others[picks]) <= landscape.tolerance
+    lonely = _mostly(landscape.others[picks] <= landscape.tolerance)
     # Later picks turn on second-order terms, hence the root.
-    flat = np.median(landscape.means[picks] - ceiling * (1 - math.sqrt(landscape.resolution))) > 0
+    flat = _mostly(landscape.means[picks] > ceiling * (1 - math.sqrt(landscape.resolution)))
     if not (lonely or flat):
         return
     usable = summary_kernel(population.sample, ROUGH_MEDIAN_ROWS).sigma
@@ -44,3 +44,7 @@ def check_bandwidth(landscape: Landscape, picks: np.ndarray, name: str) -> None:
         BandwidthWarning,
         stacklevel=3,
     )
+
+
+def _mostly(flags: np.ndarray) -> bool:
+    return 2 * int(np.count_nonzero(flags)) > len(flags)

@@ -27,7 +27,8 @@ def equal_rows(sample: Sample, rows: np.ndarray) -> np.ndarray:
     (close,) = np.nonzero(distances == 0)
     positions[distances != 0] = -1
     # A tiny distance can underflow.
-    for some in np.array_split(close, len(close) * sample.width // COMPARED_AT_ONCE + 1):
+    step = COMPARED_AT_ONCE // sample.width + 1
+    for some in (close[start : start + step] for start in range(0, len(close), step)):
         positions[some[(sample.take(some) != rows[positions[some]]).any(axis=1)]] = -1
     return positions
 

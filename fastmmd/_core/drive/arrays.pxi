@@ -43,16 +43,9 @@ cdef inline char* aligned(void* address) noexcept nogil:
 
 
 cdef object padded(object values, Py_ssize_t count, object dtype):
-    """A copy that fills whole panels. None stands for ones."""
+    """A copy that fills whole panels, or None for None."""
+    if values is None:
+        return None
     out = np.zeros(round_up(count, SIDE), dtype)
-    if values is not None:
-        out[:count] = values
-        return out
-    cdef Py_ssize_t size = dtype.itemsize, i
-    cdef void* ones = writable(out, size, count)
-    for i in range(count):
-        if size == sizeof(float):
-            (<float*> ones)[i] = 1
-        else:
-            (<double*> ones)[i] = 1
+    out[:count] = values
     return out

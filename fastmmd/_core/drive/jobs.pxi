@@ -126,6 +126,7 @@ cdef int run(Job job, object report) except -1:
 ctypedef struct Slab:
     Py_ssize_t first
     Py_ssize_t count
+    double result
 
 
 cdef class Slabs(Job):
@@ -134,7 +135,8 @@ cdef class Slabs(Job):
     cdef Py_ssize_t items, step
 
     cdef int plan(self, Py_ssize_t task, void* slot) except -1:
-        (<Slab*> slot)[0] = Slab(task * self.step, min(self.step, self.items - task * self.step))
+        cdef Py_ssize_t first = task * self.step
+        (<Slab*> slot)[0] = Slab(first, min(self.step, self.items - first), 0)
         return 0
 
 

@@ -21,15 +21,18 @@ cdef dict SHAPES = {
 cdef class Scan(Slabs):
     cdef const Loops* loops
     cdef const char* start
-    cdef bint spoilt
+    cdef double largest
 
     cdef void work(self, void* slot, void* _scratch) noexcept nogil:
         cdef Slab* slab = <Slab*> slot
-        if self.loops.all_finite(self.start + slab.first * self.loops.real_size, slab.count):
-            slab.count = 0
+        slab.result = self.loops.magnitude(
+            self.start + slab.first * self.loops.real_size, slab.count
+        )
 
     cdef void merge(self, void* slot) noexcept nogil:
-        self.spoilt |= (<Slab*> slot).count > 0
+        cdef double result = (<Slab*> slot).result
+        if result > self.largest or result != result:
+            self.largest = result
 
 
 cdef class Build:
@@ -45,15 +48,16 @@ cdef class Build:
     def word_values(self):
         return self.loops.word_values
 
-    def all_finite(self, values):
+    def magnitude(self, values):
+        """The largest absolute value, or NaN if any is not finite."""
         cdef Py_ssize_t count = values.size, size = self.loops.real_size
         cdef const char* start = <const char*> readable(values, size, count)
         if count * size <= SLAB_BYTES:
-            return self.loops.all_finite(start, count)
+            return self.loops.magnitude(start, count)
         cdef Scan job = Scan()
         job.loops, job.start = self.loops, start
         run_slabs(job, count, size, 1)
-        return not job.spoilt
+        return job.largest
 
     def best_gain(self, rewards, sums, diagonal, double share, double tolerance):
         cdef Py_ssize_t count = len(rewards), size = self.loops.real_size, best

@@ -146,7 +146,7 @@ cdef class Pairs(Job):
         self.reduce(BINS)
         return out
 
-    def forms(self, clear, set_, masks):
+    def forms(self, clear not None, set_ not None, masks):
         """`masks` has a line of bytes for each resample, whose bits stand for the rows."""
         cdef Py_ssize_t resamples = len(masks), size = round_up(resamples, PADDING)
         _weights = self.weigh(clear, set_)

@@ -30,8 +30,8 @@ cdef void add_bins(
     const Sweep* sweep, const Task* task, const Tile* tile, void* spare
 ) noexcept nogil:
     cdef const real* values = <const real*> tile.values
-    cdef const real* row_weights = <const real*> sweep.row_weights + tile.row
-    cdef const real* column_weights = <const real*> sweep.column_weights + tile.column
+    cdef const real* row_weights = weights_from(sweep.row_weights, tile.row)
+    cdef const real* column_weights = weights_from(sweep.column_weights, tile.column)
     cdef const int64_t* row_bins = sweep.row_bins + tile.row
     cdef const int64_t* column_bins = sweep.column_bins + tile.column
     cdef int row_cuts[SIDE + 1]

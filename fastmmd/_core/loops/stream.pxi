@@ -67,21 +67,18 @@ cdef inline void measure_along_rows(
 cdef inline void measure_across_blocks(
     Term term, const Streams* streams, Py_ssize_t first, Py_ssize_t depth, vec* totals
 ) noexcept nogil:
-    """The four terms of LANES adjoining blocks of two rows, for a depth of 1, 2 or 4."""
+    """The four terms of LANES adjoining blocks of two rows, in some fixed order.
+
+    The depth is 1, 2 or 4.
+    """
     cdef vec columns[2][8]
-    cdef vec shuffled[8]
     cdef vec rows[4]
     cdef vec scale = splat(1)
     cdef int t, c, i
     for t in range(2):
         for i in range(2 * depth):
             columns[t][i] = load(half_of(streams, first, t) + i * LANES)
-        for _ in range(depth // 2 + 1):
-            for i in range(depth):
-                shuffled[i] = evens(columns[t][2 * i], columns[t][2 * i + 1])
-                shuffled[depth + i] = odds(columns[t][2 * i], columns[t][2 * i + 1])
-            for i in range(2 * depth):
-                columns[t][i] = shuffled[i]
+        unzip(columns[t], 2 * depth, depth // 2 + 1)
     for t in range(4):
         totals[t] = splat(0)
     for c in range(depth):
@@ -145,13 +142,10 @@ cdef bint h_of_pairs(
 cdef void add_total(
     const Sweep* sweep, const Task* task, const Tile* tile, void* spare
 ) noexcept nogil:
-    cdef real* ones = <real*> spare
     cdef vec total = splat(0)
     cdef int j
-    for j from 0 <= j < SIDE by LANES:
-        store(ones + j, splat(1))
     for j from 0 <= j < tile.width by LANES:
-        total += sum_down(<const real*> tile.values + j, ones, tile.height)
+        total += sum_down(<const real*> tile.values + j, ONES, tile.height)
     task.partial[tile.kernel] += lane_sum(total)
 
 

@@ -3,6 +3,17 @@
 #   row_out[kernel][i] += sum over j of column_weights[j] K[i][j]
 #   column_out[kernel][j] += sum over i of row_weights[i] K[i][j]
 
+cdef real ONES[SIDE]
+for lane in range(SIDE):
+    ONES[lane] = 1
+
+
+cdef inline const real* weights_from(const void* weights, Py_ssize_t start) noexcept nogil:
+    if weights == NULL:
+        return ONES
+    return <const real*> weights + start
+
+
 cdef inline Py_ssize_t row_span(const Task* task) noexcept nogil:
     return round_up(task.row_stop - task.row_start, SIDE)
 
@@ -53,12 +64,12 @@ cdef void add_sums(
     cdef vec totals[LANES]
     cdef int i = 0, j
     if sweep.column_out != NULL:
-        weights = <const real*> sweep.row_weights + tile.row
+        weights = weights_from(sweep.row_weights, tile.row)
         sums = partial + row_span(task) + tile.column - task.column_start
         for j from 0 <= j < tile.width by LANES:
             accumulate(sums + j, sum_down(values + j, weights, tile.height))
     if sweep.row_out != NULL:
-        weights = <const real*> sweep.column_weights + tile.column
+        weights = weights_from(sweep.column_weights, tile.column)
         sums = partial + tile.row - task.row_start
         while i + LANES <= tile.height:
             sum_across(values + i * SIDE, weights, tile.width, totals, LANES)

@@ -14,9 +14,8 @@ cdef extern from "simd.h" nogil:
     void store_doubles(double* target, vec a)
     void accumulate(double* sums, vec a)
     vec load_integers(const int32_t* source)
-    vec evens(vec a, vec b)
-    vec odds(vec a, vec b)
-    vec add_halves(vec a, vec b, int level)
+    vec evens(vec a, vec b, int level)
+    vec odds(vec a, vec b, int level)
     vec shift_exponent(vec a, vec holder)
     vec choose(uint64_t flags, vec yes, vec no)
     vec where_less(vec a, vec b, vec yes, vec no)
@@ -37,6 +36,10 @@ cdef inline int vectors_for(Py_ssize_t count) noexcept nogil:
     return (count + LANES - 1) // LANES
 
 
+cdef inline vec add_halves(vec a, vec b, int level) noexcept nogil:
+    return evens(a, b, level) + odds(a, b, level)
+
+
 cdef inline vec fold(vec* parts) noexcept nogil:
     """Lane i of the result is the sum of parts[i]. Overwrites the LANES parts."""
     cdef int level, i
@@ -47,15 +50,20 @@ cdef inline vec fold(vec* parts) noexcept nogil:
     return parts[0]
 
 
+cdef inline void unzip(vec* vectors, int count, int levels) noexcept nogil:
+    """Deal the values into 2 ** levels piles. There are at most 16 vectors."""
+    cdef vec shuffled[16]
+    cdef int level, i
+    for level in range(levels):
+        for i in range(count // 2):
+            shuffled[i] = evens(vectors[2 * i], vectors[2 * i + 1], level)
+            shuffled[i + count // 2] = odds(vectors[2 * i], vectors[2 * i + 1], level)
+        for i in range(count):
+            vectors[i] = shuffled[i]
+
+
 cdef inline void transpose(vec* square) noexcept nogil:
-    cdef vec shuffled[LANES]
-    cdef int i
-    for _ in range(LOG_LANES):
-        for i in range(LANES // 2):
-            shuffled[i] = evens(square[2 * i], square[2 * i + 1])
-            shuffled[i + LANES // 2] = odds(square[2 * i], square[2 * i + 1])
-        for i in range(LANES):
-            square[i] = shuffled[i]
+    unzip(square, LANES, LOG_LANES)
 
 
 cdef inline real first_lane(vec a) noexcept nogil:
@@ -70,8 +78,9 @@ cdef inline real lane_sum(vec a) noexcept nogil:
 
 
 cdef inline real lane_min(vec a) noexcept nogil:
-    for _ in range(LOG_LANES):
-        a = lesser(evens(a, a), odds(a, a))
+    cdef int level
+    for level in range(LOG_LANES):
+        a = lesser(evens(a, a, level), odds(a, a, level))
     return first_lane(a)
 
 
@@ -81,15 +90,21 @@ cdef inline void add_doubles(double* sums, const double* terms, Py_ssize_t count
         sums[i] += terms[i]
 
 
-cdef bint all_finite(const void* reals, Py_ssize_t count) noexcept nogil:
+cdef double magnitude(const void* reals, Py_ssize_t count) noexcept nogil:
+    """The largest absolute value, or NaN if any is not finite."""
     cdef const real* values = <const real*> reals
-    cdef vec zero = splat(0), poison = splat(0), more = splat(0)
-    cdef Py_ssize_t i = 0
-    while i + 2 * LANES <= count:
-        poison = poison + load(values + i) * zero
-        more = more + load(values + i + LANES) * zero
-        i += 2 * LANES
-    while i < count:
-        poison = poison + load_first(values + i, min(count - i, LANES)) * zero
-        i += LANES
-    return lane_sum(poison + more) == 0
+    cdef vec zero = splat(0), poison = zero, low = zero, high = zero, a, b
+    cdef Py_ssize_t i
+    for i from 0 <= i < count by 2 * LANES:
+        if i + 2 * LANES <= count:
+            a, b = load(values + i), load(values + i + LANES)
+        else:
+            a = load_first(values + i, min(count - i, LANES))
+            b = load_first(values + i + LANES, count - i - LANES) if count - i > LANES else zero
+        poison = poison + (a * zero + b * zero)
+        low, high = lesser(low, lesser(a, b)), greater(high, greater(a, b))
+    return lane_sum(poison) - lane_min(lesser(low, -high))
+
+
+cdef inline bint all_finite(const void* reals, Py_ssize_t count) noexcept nogil:
+    return magnitude(reals, count) < INFINITY
