@@ -13,10 +13,10 @@ from setuptools.errors import CompileError, LinkError
 
 AVX2 = ["-mavx2", "-mfma"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
-BUILDS = {"generic_f32": [], "generic_f64": []}
+BUILDS = {"generic.f32": [], "generic.f64": []}
 if sysconfig.get_platform().endswith("x86_64"):
-    BUILDS |= {"avx2_f32": AVX2, "avx2_f64": AVX2, "avx512_f32": AVX512, "avx512_f64": AVX512}
-    BUILDS |= {"vnni_f32": [*AVX512, "-mavx512vnni"]}
+    BUILDS |= {"avx2.f32": AVX2, "avx2.f64": AVX2, "avx512.f32": AVX512, "avx512.f64": AVX512}
+    BUILDS |= {"vnni.f32": [*AVX512, "-mavx512vnni"]}
 
 # Never -ffast-math: it would switch the whole process to flushing denormals.
 COMMON = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-aliasing"]
@@ -35,7 +35,7 @@ def extension(name: str, flags: list[str]) -> Extension:
         [name.replace(".", "/") + ".pyx"],
         include_dirs=["fastmmd/_core"],
         depends=["fastmmd/_core/simd.h"],
-        define_macros=macros + [("FASTMMD_DOUBLE", "1")] * name.endswith("_f64"),
+        define_macros=macros + [("FASTMMD_DOUBLE", "1")] * name.endswith(".f64"),
         extra_compile_args=[] if sys.platform == "win32" else COMMON + flags,
         py_limited_api=True,
     )

@@ -26,9 +26,9 @@ def _choose_instruction_set() -> str:
 
 
 INSTRUCTION_SET = _choose_instruction_set()
-SINGLE = Build(f"{INSTRUCTION_SET}_f32")
-DOUBLE = Build(f"{INSTRUCTION_SET}_f64")
+SINGLE = Build(f"{INSTRUCTION_SET}.f32")
+DOUBLE = Build(f"{INSTRUCTION_SET}.f64")
 # Integer products of 8-bit rows, packed into 32-bit words.
-WORDS = Build("vnni_f32") if INSTRUCTION_SET == "avx512" and cpu.has_vnni() else SINGLE
+WORDS = Build("vnni.f32") if INSTRUCTION_SET == "avx512" and cpu.has_vnni() else SINGLE
 
 threads.set_up()

@@ -1,0 +1,3 @@
+from fastmmd._core.builds import require
+
+require("generic")
