@@ -64,7 +64,7 @@ class MMDCritic:
     >>> critic = fastmmd.MMDCritic([0, 1, 2, 10, 11, 12, 30], fastmmd.RBFKernel(2))
     >>> prototypes = critic.select_prototypes(2)
     >>> prototypes.indices
-    array([4, 1])
+    array([1, 4])
     >>> critic.select_criticisms(1, prototypes).rows
     array([[30]])
     """

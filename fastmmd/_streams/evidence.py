@@ -76,12 +76,12 @@ def stream_result(moments: np.ndarray, kernels: Sequence[Kernel], block: int) ->
     scores = np.full(len(total), -np.inf)
     np.divide(total, np.sqrt(squares), out=scores, where=squares > LEAST_SQUARES)
     strongest = int(scores.argmax())
-    tail = max(math.erfc(scores[strongest] / math.sqrt(2)) / 2, sys.float_info.min)
+    tail = math.erfc(scores[strongest] / math.sqrt(2)) / 2
     count, mean, deviations = moments[strongest].tolist()
     return StreamResult(
         statistic=mean,
         variance=deviations / (count - 1) / count,
-        pvalue=min(1.0, len(kernels) * tail),
+        pvalue=min(1.0, max(len(kernels) * tail, sys.float_info.min)),
         anytime_pvalue=anytime_pvalue(moments),
         n_rows=int(count) * block,
         n_blocks=int(count),

@@ -1,5 +1,7 @@
 """Two samples and the witness between them."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -63,7 +65,8 @@ def _draw_curve(
     )
     for rows, name, colour in (x, "X", BLUE), (y, "Y", ORANGE):
         density = np.histogram(rows[:, 0].astype(float), bins, density=True)[0]
-        ax.stairs(density, bins, fill=True, color=colour, alpha=0.4, label=f"density of {name}")
+        ax.stairs(density, bins, fill=True, color=colour, alpha=0.25, label=f"density of {name}")
+        ax.stairs(density, bins, color=colour, linewidth=1.5)
     at = np.linspace(low[0], high[0], CURVE_POINTS)
     values = _distances.witness(x, y, at, kernel)
     right = ax.twinx()
@@ -90,5 +93,6 @@ def _draw_map(
     ax.figure.colorbar(filled, ax=ax, label="witness (above 0: more of X)")
     for rows, name, colour, marker in (x, "X", BLUE, "o"), (y, "Y", ORANGE, "^"):
         shown = some_rows(Rows(rows), MOST_POINTS // 6).T
-        ax.scatter(shown[0], shown[1], s=10, color=colour, marker=marker, linewidths=0, label=name)
+        style: dict[str, Any] = {"marker": marker, "edgecolors": "white", "linewidths": 0.4}
+        ax.scatter(shown[0], shown[1], s=16, color=colour, label=name, **style)
     legend_above(ax)
