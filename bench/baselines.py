@@ -19,6 +19,14 @@ def python_mmd2(X, Y, sigma):
     return mean(X, X) + mean(Y, Y) - 2 * mean(X, Y)
 
 
+def python_linear(X, Y, sigma):
+    def k(a, b):
+        return math.exp(-(math.dist(a, b) ** 2) / (2 * sigma**2))
+
+    blocks = zip(X[::2], X[1::2], Y[::2], Y[1::2], strict=True)
+    return fmean(k(x1, x2) + k(y1, y2) - k(x1, y2) - k(x2, y1) for x1, x2, y1, y2 in blocks)
+
+
 def as_floats(data):
     """At the precision that fastmmd promises for such data."""
     rows = np.asarray(data)

@@ -54,5 +54,10 @@ def print_table(header, rows):
     """As Markdown, a row as soon as it is known."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
-        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(map(shown, row))} |", flush=True)
+
+
+def shown(cell):
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.3g}" if cell < 999 else f"{cell:,.0f}"

@@ -1,0 +1,41 @@
+"""fastmmd.dask on a local cluster: its overhead, and data ten times a worker's memory."""
+
+import os
+from functools import partial
+
+import dask.array as da
+import numpy as np
+from common import measured, memory_mb, print_table, seconds
+from distributed import Client, wait
+
+import fastmmd as fm
+import fastmmd.dask
+
+WORKER_MB, WIDTH, KERNEL = 400, 16, fm.RBFKernel(4)
+
+
+def overhead(client):
+    samples = np.random.default_rng(0).standard_normal((2, 100_000, WIDTH), np.float32)
+    arrays = client.persist([da.from_array(rows, (12_500, WIDTH)) for rows in samples])
+    wait(arrays)
+    local = seconds(partial(fm.mmd2, *samples, KERNEL), 30)
+    remote = seconds(partial(fm.dask.mmd2, *arrays, KERNEL), 30)
+    return local, remote, f"{remote / local - 1:.0%}"
+
+
+def beyond_memory(client):
+    shape = 10 * WORKER_MB * 10**6 // (8 * WIDTH), WIDTH
+    X, Y = (da.random.default_rng(s).random(shape, chunks=(2**17, WIDTH)) for s in (0, 1))
+    result, time, _ = measured(partial(fm.dask.stream_test, X, Y, fm.RBFKernel(1)))
+    peak = max(client.run(partial(memory_mb, "VmHWM")).values())
+    return f"{result.n_rows:,}", X.nbytes // 10**6, WORKER_MB, round(peak), time
+
+
+if __name__ == "__main__":
+    workers = {"n_workers": len(os.sched_getaffinity(0)), "threads_per_worker": 1}
+    with Client(memory_limit=f"{WORKER_MB}MB", dashboard_address=None, **workers) as client:
+        print_table(
+            ["rows of each", "MB of each", "worker's limit, MB", "worker's peak, MB", "seconds"],
+            [beyond_memory(client)],
+        )
+        print_table(["in memory, seconds", "on the cluster", "overhead"], [overhead(client)])
