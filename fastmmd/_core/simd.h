@@ -179,11 +179,12 @@ VERB int any_less(vec a, vec b) {
     return any;
 #endif
 }
+VERB real load_one(const real *from) { real x; memcpy(&x, from, sizeof x); return x; }
 VERB vec load_first(const real *from, int count) {
 #if VECTOR_BYTES == 32
     return TYPED(maskload)(from, (__m256i)lane_mask((1u << count) - 1));
 #else
-#define LANE_IF_WANTED(i) ((i) < count ? from[i] : 0)
+#define LANE_IF_WANTED(i) ((i) < count ? load_one(from + (i)) : 0)
     vec a = {EACH_LANE(LANE_IF_WANTED)};
     return a;
 #endif

@@ -73,6 +73,8 @@ def as_labels(values: Any, name: str, count: int) -> np.ndarray:
         # NumPy would turn 1, NaN and "a" into "1", "nan" and "a".
         cells = np.array(values, object)
         labels = labels if all(isinstance(cell, str) for cell in cells.flat) else cells
+    if labels.size == count:  # a column, too
+        return labels.reshape(count)
     if labels.shape[:1] != (count,):
         raise ValueError(
             f"{name} must have one label for each of the {count} rows, got shape {labels.shape}"

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastmmd._engine import Gram, Rows, Sample, gram, matrix_forms
 from fastmmd._engine.formula import constant_diagonal
+from fastmmd._input import working_dtype
 from fastmmd._progress import tracked
 from fastmmd._two_sample.resamples import Resampled, as_flags, as_mask, batches, random_masks
 from fastmmd._two_sample.sums import unbiased_mmd2
@@ -19,8 +20,8 @@ EXACT_ROWS = 500
 # With a smaller sample of at most this share, it is cheaper to visit each resample's own pairs.
 LOPSIDED = {"exact": 1 / 8, "binned": 1 / 64}
 GATHERED_VALUES = 1 << 22
-# One row's sum gathers fewer roundings than the whole statistic.
-OUTLIER_SHARE = 1 / 16
+# Roundings that all go one way are fewer than those that a tie allows for.
+COHERENT_SHARE = 1 / 16
 
 
 def choose_method(n: int, m: int) -> str:
@@ -56,8 +57,11 @@ class Permutations:
             statistics, total = self._by_bins(size)
         else:
             statistics, total = self._by_rows()
-        row_sum = np.maximum(np.abs(total) / (n + m), self._outlier_sum() * OUTLIER_SHARE)
-        return Resampled(statistics, statistics[:, 0], row_sum / (n * m))
+        # Roundings of different rows mostly cancel. Doubles have the digits to assume the worst.
+        single = working_dtype([self.pooled.dtype]).itemsize == 4
+        coherent = self._outlier_sum() if single else np.abs(total)
+        term_size = np.maximum(np.abs(total) / (n + m), coherent * COHERENT_SHARE) / (n * m)
+        return Resampled(statistics, statistics[:, 0], term_size)
 
     def _outlier_sum(self) -> np.ndarray | float:
         """Roughly the largest row sum, for kernels under which one row can outweigh all others."""
