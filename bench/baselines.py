@@ -134,11 +134,24 @@ def wild_test(X, Y, kernel, groups, resamples=999):
     return (np.einsum("ij,ij->i", signs @ between, signs) >= between.sum()).mean()
 
 
-def interval_terms(X, Y, kernel):
-    """The sums that an interval for MMD² needs."""
+def sample_sums(X, Y, kernel):
     pooled = np.vstack([X, Y])
     K = gram(pooled, pooled, kernel)
-    return K[: len(X)].sum(axis=0), K[len(X) :].sum(axis=0), np.vdot(K, K)
+    np.fill_diagonal(K, 0)
+    return K, K[: len(X)].sum(axis=0), K[len(X) :].sum(axis=0)
+
+
+def interval(X, Y, kernel, z=1.96):
+    (K, to_x, to_y), n, m = sample_sums(X, Y, kernel), len(X), len(Y)
+    U = to_x[:n].mean() / (n - 1) + to_y[n:].mean() / (m - 1) - 2 * to_y[:n].mean() / m
+    moves = to_x[:n] / (n - 2) - to_y[:n] / m, to_y[n:] / (m - 2) - to_x[n:] / n
+    margin = 2 * z * math.sqrt(sum(each.var() / (len(each) - 1) for each in moves))
+    f, g = np.split(to_x / n - to_y / m + np.repeat([1 / n, -1 / m], [n, m]), [n])
+    lean = 2 * z * z * (f.var() / n + g.var() / m) / (f.mean() - g.mean())
+    sums, N = to_x + to_y, n + m
+    square = (np.vdot(K, K) - 2 * sums @ sums / N + sums.sum() ** 2 / N**2) / N**2
+    reach = math.sqrt(max(0, 2 * z * z * square * (1 / n + 1 / m) ** 2 + 2 * lean * U + lean**2))
+    return min(U - margin, U + lean - reach), max(U + margin, U + lean + reach)
 
 
 def block_h(X, Y, sigma, block):
@@ -166,7 +179,9 @@ def stream_test(X, Y, sigma, block):
         block_h(X[i : i + step], Y[i : i + step], sigma, block) for i in range(0, len(X), step)
     )
     h = np.concatenate(list(chunks))
-    return math.erfc(h.sum() / math.sqrt(2 * h @ h)) / 2
+    total, squares, bets = float(h.sum()), float(h @ h), 2.0 ** np.arange(-60, 61)
+    evidence = np.logaddexp.reduce(bets * (total - bets * squares / 2)) - math.log(len(bets))
+    return math.erfc(total / math.sqrt(2 * squares)) / 2, h.var(ddof=1) / len(h), evidence
 
 
 def row_by_row_test(x_rows, y_rows, sigma):

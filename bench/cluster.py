@@ -4,9 +4,8 @@ import os
 from functools import partial
 
 import dask.array as da
-import numpy as np
 from common import measured, memory_mb, print_table, seconds
-from distributed import Client, wait
+from distributed import Client
 
 import fastmmd as fm
 import fastmmd.dask
@@ -15,9 +14,9 @@ WORKER_MB, WIDTH, KERNEL = 400, 16, fm.RBFKernel(4)
 
 
 def overhead(client):
-    samples = np.random.default_rng(0).standard_normal((2, 100_000, WIDTH), np.float32)
-    arrays = client.persist([da.from_array(rows, (12_500, WIDTH)) for rows in samples])
-    wait(arrays)
+    rng, shape = da.random.default_rng(0), (100_000, WIDTH)
+    arrays = client.persist([rng.standard_normal(shape, chunks=(12_500, WIDTH)) for _ in "XY"])
+    samples = [array.compute() for array in arrays]
     local = seconds(partial(fm.mmd2, *samples, KERNEL), 30)
     remote = seconds(partial(fm.dask.mmd2, *arrays, KERNEL), 30)
     return local, remote, f"{remote / local - 1:.0%}"

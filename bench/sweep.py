@@ -96,7 +96,7 @@ def summaries():
 
 
 def plain_explanation(X, Y, kernel):
-    return plain.interval_terms(X, Y, kernel), cramervonmises_2samp(X, Y, method="asymptotic")
+    return plain.sample_sums(X, Y, kernel), cramervonmises_2samp(X, Y, method="asymptotic")
 
 
 def tests():
@@ -104,7 +104,7 @@ def tests():
         for n, m in (10, 10), (200, 200), (1500, 1400), (4000, 20):
             arguments, shape = (rows(n, d), rows(m, d), rbf(d)), f"{n}+{m} × {d}"
             yield case(f"mmd_test {shape}", fm.mmd_test, plain.permutation_test, *arguments)
-            yield case(f"interval {shape}", fm.mmd2_interval, plain.interval_terms, *arguments)
+            yield case(f"interval {shape}", fm.mmd2_interval, plain.interval, *arguments)
             yield case(f"explain {shape}", fm.explain, plain_explanation, *arguments)
         for size in 1, 20:
             groups = (np.arange(1000) // size,) * 2

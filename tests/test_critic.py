@@ -20,7 +20,9 @@ def test_a_program_for_mmd_critic_runs_with_other_imports():
     from fastmmd.kernels.rbf_kernel import RBFKernel
     from fastmmd.mmd_critic import MMDCritic
 
-    critic = MMDCritic(X.tolist(), RBFKernel(sigma=1), RBFKernel(2), labels=LABELS[:, None].tolist())
+    critic = MMDCritic(
+        X.tolist(), RBFKernel(sigma=1), RBFKernel(2), labels=LABELS[:, None].tolist()
+    )
     protos, proto_labels = critic.select_prototypes(5)
     crits, crit_labels = critic.select_criticisms(3, protos)
     assert (protos.shape, crits.shape, crit_labels.shape) == ((5, 4), (3, 4), (3,))

@@ -37,8 +37,16 @@ def _call(method: str, arguments: tuple[Any, ...], pairs: Gram) -> Any:
     return getattr(pairs, method)(*arguments)
 
 
-def _part(values: Weights, piece: Piece | None) -> Weights:
-    return None if values is None or piece is None else values[piece.positions]
+def _by_piece(values: Weights) -> Callable[[Piece | None], Weights]:
+    """Cuts out each piece's values once, so that the graph holds them once."""
+    parts: dict[int, np.ndarray] = {}
+
+    def part(piece: Piece | None) -> Weights:
+        if values is None or piece is None:
+            return None
+        return parts.setdefault(id(piece), values[piece.positions])
+
+    return part
 
 
 class ClusterGram:
@@ -56,14 +64,14 @@ class ClusterGram:
         self.dtype = common_dtype([rows.dtype, rows.dtype if other is None else other.dtype])
 
     def sums(self, weights: Weights = None) -> np.ndarray:
-        totals = np.zeros((len(self.kernels), len(self.rows)))
+        totals, weights_of = np.zeros((len(self.kernels), len(self.rows))), _by_piece(weights)
         if self.other is not None:
-            for left, _, part in self._results("sums", lambda _, right: (_part(weights, right),)):
+            for left, _, part in self._results("sums", lambda _, right: (weights_of(right),)):
                 totals[:, left.positions] += part
             return totals
 
         def arguments(left: Piece, right: Piece | None) -> tuple[Weights, Weights]:
-            return _part(weights, left), _part(weights, right or left)
+            return weights_of(left), weights_of(right or left)
 
         for left, right, (of_left, of_right) in self._results("both_sums", arguments):
             totals[:, left.positions] += of_left
@@ -73,8 +81,10 @@ class ClusterGram:
     def bin_sums(
         self, size: int, bins: np.ndarray, weights: Weights = None, *, ordered: bool = False
     ) -> np.ndarray:
+        cutters = _by_piece(bins), _by_piece(weights)
+
         def arguments(*pieces: Piece | None) -> tuple[Any, ...]:
-            return size, *(_part(values, piece) for piece in pieces for values in (bins, weights))
+            return size, *(cut(piece) for piece in pieces for cut in cutters)
 
         return reduce(np.add, (part for _, _, part in self._results("bin_sums", arguments)))
 
