@@ -60,15 +60,12 @@ def select_criticisms(
         if best == -np.inf:
             determinant, scores, best = None, misfit, misfit.max()
         index = int((scores >= best - landscape.tolerance).argmax())
-        rivalled = scores[:index].max(initial=-np.inf) >= best - TWIN_GAP * landscape.tolerance
-        if rivalled or determinant is not None or regularization == "iterative":
-            row = landscape.row(index)
-            index = landscape.first_twin(index, row, free)
-        indices[step] = index
+        rivals = scores[:index] >= best - TWIN_GAP * landscape.tolerance
+        indices[step] = index = landscape.first_twin(index, rivals)
         free[index], misfit[index] = False, -np.inf
         if determinant is not None:
-            determinant.add(index, row)
+            determinant.add(index, landscape.row(index))
         elif regularization == "iterative":
-            covered += (mass * row - covered) / (size + step + 1)
+            covered += (mass * landscape.row(index) - covered) / (size + step + 1)
             misfit = np.where(free, np.abs(landscape.means - covered), -np.inf)
     return indices, witness[indices]

@@ -10,6 +10,7 @@ from fastmmd._input import working_dtype
 from fastmmd.kernels import Kernel
 
 Members = np.ndarray | slice
+MOST_SUSPECTS = 16
 
 
 class Population:
@@ -115,13 +116,13 @@ class Landscape:
             total[members] = gram(part, (self.kernel,), points).sums(weights[classes == label])[0]
         return total
 
-    def first_twin(self, index: int, row: np.ndarray, free: np.ndarray) -> int:
-        """The first free row equal to this one: rounding in μ must not choose among them."""
-        (alike,) = np.nonzero(row[:index] == row[index])
-        alike = alike[free[alike]][:1]
-        if not len(alike) or self.population.part_of(alike[0]) is not self.population.part_of(
-            index
-        ):
+    def first_twin(self, index: int, suspects: np.ndarray) -> int:
+        """The first of `suspects` that equals this row: rounding must not choose among twins."""
+        (alike,), classes = suspects[:index].nonzero(), self.population.classes
+        if classes is not None:
+            alike = alike[classes[alike] == classes[index]]
+        if not len(alike):
             return index
-        first, own = self.population.sample.take(np.append(alike, index))
-        return int(alike[0]) if (first == own).all() else index
+        indices = np.append(alike[:MOST_SUSPECTS], index)
+        rows = self.population.sample.take(indices)
+        return int(indices[(rows == rows[-1]).all(axis=1).argmax()])

@@ -32,7 +32,7 @@ class Greedy:
             index = int(start[step]) if step < len(start) else self.best()
             row = self.landscape.row(index)
             if step >= len(start):
-                index = self.landscape.first_twin(index, row, self.free)
+                index = self._first_twin(index, row)
             mmd2[step] = self.enter(index, row)
         return np.maximum(mmd2 + self.landscape.own_term, 0)
 
@@ -60,12 +60,15 @@ class Greedy:
             new = self._best_of(size)
             if self._gain(new, size) > self._gain(old, size) + landscape.tolerance:
                 row = landscape.row(new)
-                indices[step % size], settled = landscape.first_twin(new, row, self.free), 0
+                indices[step % size], settled = self._first_twin(new, row), 0
             self._occupy(indices[step % size], row)
             settled += 1
             if settled == size:
                 break
         return indices
+
+    def _first_twin(self, index: int, row: np.ndarray) -> int:
+        return self.landscape.first_twin(index, (row[:index] == row[index]) & self.free[:index])
 
     def _best_of(self, size: int) -> int:
         tolerance = self.landscape.tolerance

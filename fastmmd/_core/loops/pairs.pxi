@@ -10,6 +10,8 @@ cdef enum:
     WORD_CHUNK = 100
     MOST_ROWS = 8
     MOST_VECTORS = 3
+    # A lone row leaves registers for more, and then reads the columns in their order.
+    LONE_VECTORS = 6
 
 ctypedef struct Operands:
     const real* rows
@@ -39,8 +41,8 @@ cdef inline vec strip(
 
     `term`, `height` and `vectors` are constants at each call, so that the loops unroll.
     """
-    cdef vec totals[MOST_ROWS][MOST_VECTORS]
-    cdef vec y[MOST_VECTORS]
+    cdef vec totals[MOST_ROWS][LONE_VECTORS]
+    cdef vec y[LONE_VECTORS]
     cdef vec x, scale = splat(1)
     cdef const real* xs = on.rows + start * SIDE + row
     cdef const real* ys = on.columns + start * SIDE + column
@@ -111,7 +113,10 @@ cdef inline real fill(Term term, const Operands* operands, int height, int width
         column = 0
         while column < width:
             left = vectors_for(width - column)
-            if left >= MOST_VECTORS:
+            if LANES < 16 and height == 1 and left >= LONE_VECTORS:
+                least = strip(term, &on, 0, column, start, stop, 1, LONE_VECTORS, least)
+                column += (LONE_VECTORS - MOST_VECTORS) * LANES
+            elif left >= MOST_VECTORS:
                 least = strips(term, &on, column, start, stop, height, MOST_VECTORS, least)
             elif left == 2:
                 least = strips(term, &on, column, start, stop, height, 2, least)
