@@ -13,6 +13,7 @@ MEDIAN_ROWS = 2000
 # Widths that are a factor of two apart need only a rough median.
 LADDER_ROWS = 1000
 LADDER = [2.0**power for power in range(-5, 2)]
+SORTED_AT_ONCE = 1 << 18
 NEGATIVE_DISTANCE = (Formula("negative_root"),)
 
 
@@ -95,22 +96,25 @@ def _negated_median(values: np.ndarray) -> float:
 
 def _standardised_sigma(sample: Sample, rows: np.ndarray) -> float | np.ndarray:
     """One number if the columns are equally spread."""
-    columns = np.array(rows.T, working_dtype([rows.dtype]), order="C")
-    centres = np.sort(columns)[:, len(rows) // 2, None]
-    columns -= centres
-    spreads = _spreads(np.abs(columns))
-    if (spreads == spreads[0]).all():
-        return _median(sample, rows)
-    standardised = Rows(columns.T / spreads)
-    return spreads * _negated_median(Gram(standardised, NEGATIVE_DISTANCE).condensed())
-
-
-def _spreads(deviations: np.ndarray) -> np.ndarray:
-    """Each line's median non-zero value: robust to stray values, and to mostly equal ones."""
-    deviations.sort()
-    width, count = deviations.shape
-    zeros = np.count_nonzero(deviations == 0, axis=1)
-    spreads = deviations[np.arange(width), np.minimum((zeros + count) // 2, count - 1)]
+    step = SORTED_AT_ONCE // len(rows) + 1
+    spreads = np.concatenate(
+        [_spreads(rows[:, j : j + step]) for j in range(0, sample.width, step)]
+    )
     varied = spreads > 0
     # A constant column has no unit to go by, and any change in it should count.
-    return np.where(varied, spreads, spreads[varied].min() if varied.any() else 1).astype(float)
+    spreads[~varied] = spreads[varied].min() if varied.any() else 1
+    if (spreads == spreads[0]).all():
+        return _median(sample, rows)
+    in_spreads = NEGATIVE_DISTANCE[0]._replace(sigma=tuple(spreads.tolist()))
+    return spreads * _negated_median(Gram(Rows(rows), (in_spreads,)).condensed())
+
+
+def _spreads(rows: np.ndarray) -> np.ndarray:
+    """Each column's median non-zero deviation: robust to stray values, and to mostly equal ones."""
+    count, width = rows.shape
+    columns = np.array(rows.T, working_dtype([rows.dtype]), order="C")
+    columns.sort()
+    deviations = np.abs(columns - columns[:, count // 2, None])
+    deviations.sort()
+    zeros = np.count_nonzero(deviations == 0, axis=1)
+    return deviations[np.arange(width), np.minimum((zeros + count) // 2, count - 1)].astype(float)

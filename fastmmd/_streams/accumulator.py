@@ -129,7 +129,7 @@ class LinearTimeMMD(saving.Saveable):
                     f"cannot merge kernel {theirs.tally.kernels} into kernel {ours.tally.kernels}"
                 )
             columns = _shared_columns(ours.columns, theirs.columns)
-            tally = ours.tally.plus(other._finished(theirs).moments)
+            tally = ours.tally.plus(other._tally().moments)
             self._now = ours._replace(tally=tally, columns=columns)
 
     def result(self) -> StreamResult:
@@ -144,12 +144,11 @@ class LinearTimeMMD(saving.Saveable):
         ValueError
             With fewer than two blocks, or if a stream's rows depend on their neighbours.
         """
-        return self._finished(self._now).result()
+        return self._tally().result()
 
-    def _kernels(self) -> Sequence[Kernel]:
-        return (self._now.tally or self._finished(self._now)).kernels
-
-    def _finished(self, now: _Progress) -> Tally:
+    def _tally(self) -> Tally:
+        """Of all finished blocks, those among the waiting rows too."""
+        now = self._now
         count = min(now.x.size, now.y.size)
         if count < self._block:
             if now.tally is None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastmmd._input import Columns, as_number, as_whole_number
 from fastmmd._progress import progress_bar
-from fastmmd._streams.accumulator import LinearTimeMMD, as_block
+from fastmmd._streams.accumulator import LinearTimeMMD, as_block, batch_rows
 from fastmmd._streams.evidence import StreamResult
 from fastmmd._streams.halves import check_halves
 from fastmmd._streams.sources import Source, paired
@@ -82,21 +82,24 @@ def stream_test(
     test = LinearTimeMMD(kernels, block=block)
     unchecked, seen, columns = list(sources), 0, None
 
-    def check_order() -> None:
+    def checked_result() -> StreamResult:
+        tally = test._tally()
+        result = tally.result()
         while unchecked:
-            check_halves(unchecked.pop(0), test._kernels(), columns)
+            check_halves(unchecked.pop(0), tally.kernels, columns)
+        return result
 
     for x, y, columns in chunks:
         test._take(x, y, columns, ("X", "Y"), seen)
         blocks, seen = seen // block, seen + len(x)
-        if test._now.position:
-            check_order()
-        looks = level is not None and seen // block > max(blocks, 1)
-        if looks and test.result().anytime_pvalue <= (level or 0):
-            break
-    result = test.result()
-    check_order()
-    return result
+        if seen // block <= max(blocks, 1):
+            continue
+        # A sorted array is refused early, once the kernels are settled.
+        if level is not None or (unchecked and seen > batch_rows(block)):
+            result = checked_result()
+            if level is not None and result.anytime_pvalue <= level:
+                return result
+    return checked_result()
 
 
 def stream_options(
