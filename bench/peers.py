@@ -13,7 +13,7 @@ from common import fashion, measured, memory_mb, print_table, unpin_blas
 
 import fastmmd as fm
 
-LONG_CALL_SECONDS = 3
+ROUNDS = {"hyppo": 1, "alibi-detect": 2, "mmd-critic": 2, "plain Python": 2}
 
 
 @cache
@@ -84,8 +84,8 @@ CASES = [(job, who) for job, (_, peers) in JOBS.items() for who in ["fastmmd", *
 @pytest.mark.parametrize(("job", "who"), CASES)
 def test_job(job, who, benchmark, record_property):
     call = JOBS[job][0](who)
-    before, (_, first_seconds, peak) = memory_mb(), measured(call)
-    benchmark.pedantic(call, rounds=max(1, min(50, int(LONG_CALL_SECONDS / first_seconds))))
+    before = memory_mb()
+    _, _, peak = measured(partial(benchmark.pedantic, call, rounds=ROUNDS.get(who, 7)))
     record_property("row", (job, who, benchmark.stats["min"], max(0, peak - before)))
 
 

@@ -20,7 +20,7 @@ from fastmmd._input import (
 from fastmmd._summaries.advice import BandwidthWarning, check_bandwidth
 from fastmmd._summaries.criticisms import select_criticisms
 from fastmmd._summaries.matching import equal_rows, locate, nearest_rows
-from fastmmd._summaries.population import Population
+from fastmmd._summaries.population import Landscape, Population
 from fastmmd._summaries.prototypes import Greedy
 from fastmmd._summaries.selection import Selection
 from fastmmd._summaries.weighted import WeightedGreedy, check_solver
@@ -105,6 +105,7 @@ class MMDCritic:
             check_positive_definite(self.prototype_kernel, "per_class")
             check_positive_definite(self.criticism_kernel, "per_class")
         self._population = Population(self._sample, classes, weights, represented)
+        self._landscapes: list[Landscape] = []
 
     @property
     def sigma(self) -> Any:
@@ -155,9 +156,7 @@ class MMDCritic:
             raise ValueError(f"n counts the {len(first)} rows of start too, got n={n}")
         if len(set(first)) < len(first):
             raise ValueError("start holds a row more often than X does")
-        landscape = self._population.landscape(
-            self.prototype_kernel, self.criticism_kernel, progress
-        )
+        landscape = self._landscape(self.prototype_kernel, self.criticism_kernel, progress)
         greedy = WeightedGreedy(landscape, n) if weighted else Greedy(landscape)
         mmd2 = greedy.extend(n, first, progress)
         if refine:
@@ -205,9 +204,7 @@ class MMDCritic:
             raise ValueError(
                 f"n must be at most {free.sum()}, the rows that differ from all prototypes, got {n}"
             )
-        landscape = self._population.landscape(
-            self.criticism_kernel, self.prototype_kernel, progress
-        )
+        landscape = self._landscape(self.criticism_kernel, self.prototype_kernel, progress)
         weights = protos.weights if isinstance(protos, Selection) else None
         indices, witness = select_criticisms(
             landscape, n, prototypes, weights, free, regularization, progress
@@ -235,6 +232,15 @@ class MMDCritic:
         prototypes = self._indices(protos, "protos")
         check_row_count(len(prototypes), "protos", 1)
         return nearest_rows(sample, self._sample.take(prototypes), self.prototype_kernel)
+
+    def _landscape(self, kernel: Kernel, later: Kernel, progress: bool) -> Landscape:
+        """Computed once. The kernel needed `later` shares the pass over the distances."""
+        known = self._landscapes
+        if not any(each.kernel == kernel for each in known):
+            known = [each for each in known if each.kernel == later]
+            kernels = [kernel] if known or later == kernel else [kernel, later]
+            self._landscapes = known = known + self._population.survey(kernels, progress)
+        return next(each for each in known if each.kernel == kernel)
 
     def _read(
         self, data: Any, name: str, like: Columns | None, least: int

@@ -1,6 +1,7 @@
 import pickle
 import re
 import sys
+import weakref
 
 import numpy as np
 import oracle
@@ -59,6 +60,14 @@ def test_the_means_of_both_kernels_are_computed_once():
     critic.select_prototypes(2)
     critic.select_criticisms(2, protos)
     assert critic.prototype_kernel.pairs + critic.criticism_kernel.pairs <= 6 * len(X)
+
+
+def test_a_dropped_critic_frees_its_rows_at_once():
+    critic = fm.MMDCritic(X.copy())
+    critic.select_criticisms(2, critic.select_prototypes(2))
+    rows = weakref.ref(critic.X)
+    del critic
+    assert rows() is None
 
 
 def test_a_used_critic_pickles():

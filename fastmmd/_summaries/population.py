@@ -37,18 +37,8 @@ class Population:
             by_class = np.split(np.argsort(classes, kind="stable"), ends)
             self.parts = [(members, sample.subset(members)) for members in by_class]
         self.mass = len(sample) if weights is None else float(weights.sum())
-        self._landscapes: list[Landscape] = []
 
-    def landscape(self, kernel: Kernel, later: Kernel, progress: bool) -> "Landscape":
-        """Computed once. The kernel needed `later` shares the pass over the distances."""
-        known = self._landscapes
-        if not any(each.kernel == kernel for each in known):
-            known = [each for each in known if each.kernel == later]
-            kernels = [kernel] if known or later == kernel else [kernel, later]
-            self._landscapes = known = known + self._survey(kernels, progress)
-        return next(each for each in known if each.kernel == kernel)
-
-    def _survey(self, kernels: Sequence[Kernel], progress: bool) -> list["Landscape"]:
+    def survey(self, kernels: Sequence[Kernel], progress: bool) -> list["Landscape"]:
         others, diagonals = np.empty((2, len(kernels), len(self.sample)))
         for members, part in self.parts:
             pairs = gram(part, kernels, progress=progress)
