@@ -16,9 +16,7 @@ class SampleSums:
     """`to_x` and `to_y` are [kernel, pooled row], without the row itself. The parts are X and Y."""
 
     def __init__(self, pooled: Rows, kernels: Sequence[KernelLike], progress: bool) -> None:
-        x, y = (Rows(part) for part in pooled.parts)
-        if x.dtype != y.dtype:
-            x, y = (Rows(part.astype(pooled.dtype, copy=False)) for part in pooled.parts)
+        x, y = (Rows(part.astype(pooled.dtype, copy=False)) for part in pooled.parts)
         self.n, self.m = len(x), len(y)
         x_to_x, y_to_y = (Gram(rows, kernels, progress=progress).sums() for rows in (x, y))
         x_to_y, y_to_x = Gram(x, kernels, y, progress=progress).both_sums()

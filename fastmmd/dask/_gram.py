@@ -44,7 +44,9 @@ def _by_piece(values: Weights) -> Callable[[Piece | None], Weights]:
     def part(piece: Piece | None) -> Weights:
         if values is None or piece is None:
             return None
-        return parts.setdefault(id(piece), values[piece.positions])
+        if id(piece) not in parts:
+            parts[id(piece)] = values[piece.positions]
+        return parts[id(piece)]
 
     return part
 

@@ -1,3 +1,1 @@
-from fastmmd._core.builds import require
-
-require("generic")
+"""Runs on every CPU."""
