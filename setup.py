@@ -25,11 +25,13 @@ INLINE = [
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
     "--param=max-completely-peeled-insns=2000",
 ]
+# Free-threaded Python has no stable ABI.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 OPENMP_PROBE = "#include <omp.h>\nint probe(void) { return omp_get_max_threads(); }\n"
 
 
 def extension(name: str, flags: list[str]) -> Extension:
-    macros = [("Py_LIMITED_API", "0x030B0000")]
+    macros = [("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else []
     return Extension(
         name,
         [name.replace(".", "/") + ".pyx"],
@@ -37,7 +39,7 @@ def extension(name: str, flags: list[str]) -> Extension:
         depends=["fastmmd/_core/simd.h"],
         define_macros=macros + [("FASTMMD_DOUBLE", "1")] * name.endswith(".f64"),
         extra_compile_args=[] if sys.platform == "win32" else COMMON + flags,
-        py_limited_api=True,
+        py_limited_api=STABLE_ABI,
     )
 
 
@@ -81,8 +83,13 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/cython",
-        compiler_directives={"language_level": 3, "cdivision": True, "auto_pickle": False},
+        compiler_directives={
+            "language_level": 3,
+            "cdivision": True,
+            "auto_pickle": False,
+            "freethreading_compatible": True,
+        },
     ),
     cmdclass={"build_ext": BuildWithOpenMP},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fastmmd import _core
-from fastmmd._core import driver
+from fastmmd._engine.routines import INSTRUCTION_SET, has_openmp, thread_count
 from fastmmd._version import __version__
 
 
@@ -17,8 +16,7 @@ def show_config() -> None:
     instruction set: ...
     threads: ...
     """
-    vnni = " with VNNI" if _core.WORDS is not _core.SINGLE else ""
-    openmp = "" if driver.has_openmp() else " (built without OpenMP)"
+    openmp = "" if has_openmp() else " (built without OpenMP)"
     print(f"fastmmd {__version__}, NumPy {np.__version__}")
-    print(f"instruction set: {_core.INSTRUCTION_SET}{vnni}")
-    print(f"threads: {driver.thread_count()}{openmp}")
+    print(f"instruction set: {INSTRUCTION_SET}")
+    print(f"threads: {thread_count()}{openmp}")

@@ -1,33 +1,37 @@
 """The squared MMD and its witness function."""
 
+import sys
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastmmd._bandwidth import median_distance
-from fastmmd._engine import Rows, Sample, gram
-from fastmmd._input import as_rows, as_samples, as_weights, check_row_count
-from fastmmd.kernels import Kernel, RBFKernel
-from fastmmd.kernels.kernel import as_kernel
+from fastmmd._engine import Rows
+from fastmmd._input import Schema, as_rows, as_samples, check_finite
+from fastmmd._mmd2 import Problem, mmd2_of, witness_of
+from fastmmd._pooled import Pooled
+from fastmmd.kernels.kernel import Kernels
 
 
 def mmd2(
     X: ArrayLike,
     Y: ArrayLike,
-    kernel: Kernel | None = None,
+    kernel: Kernels | None = None,
     *,
     unbiased: bool = False,
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
     progress: bool = False,
-) -> float:
+) -> Any:
     """The squared maximum mean discrepancy: mean K_XX + mean K_YY - 2 mean K_XY.
 
     Parameters
     ----------
-    X, Y : array_like
+    X, Y : array_like or table
         Rows by features.
-    kernel : Kernel, optional
-        By default RBF at ``median_bandwidth(X, Y)``.
+    kernel : Kernel or list of Kernel, optional
+        A list means their sum. By default RBF at the median distance, with a table's columns
+        each measured in their own spread.
     unbiased : bool
         Leave out the diagonals of K_XX and K_YY. The result can then be negative.
     x_weights, y_weights : array_like, optional
@@ -37,63 +41,48 @@ def mmd2(
 
     Returns
     -------
-    float
+    float or torch.Tensor
+        A tensor that can be differentiated, if X or Y is a tensor that requires a gradient.
+
+    Notes
+    -----
+    The biased estimate is Σ k(x, x') / n² + Σ k(y, y') / m² - 2 Σ k(x, y) / nm. The unbiased one
+    leaves out the pairs of a row with itself, and divides by n(n - 1) and m(m - 1) [1]_.
+
+    References
+    ----------
+    .. [1] Gretton, Borgwardt, Rasch, Schölkopf and Smola, "A Kernel Two-Sample Test", JMLR 13,
+       2012.
 
     Examples
     --------
     >>> round(fastmmd.mmd2([0, 1], [2, 3], fastmmd.RBFKernel(1)), 4)
     1.1624
     """
-    x, columns = as_rows(X, "X")
-    y, _ = as_rows(Y, "Y", columns)
-    return mmd2_of(Rows(x, y), len(x), kernel, unbiased, x_weights, y_weights, progress)
+    if _needs_gradient(X, Y, x_weights, y_weights):
+        from fastmmd._autograd import differentiable_mmd2
+
+        return differentiable_mmd2(X, Y, kernel, unbiased, x_weights, y_weights)
+    pooled = Pooled.read(X, Y, kernel)
+    problem = Problem.of(pooled, kernel, unbiased, x_weights, y_weights)
+    return mmd2_of(pooled, problem, unbiased, progress)
 
 
-def mmd2_of(
-    pooled: Sample,
-    n: int,
-    kernel: Kernel | None,
-    unbiased: bool,
-    x_weights: ArrayLike | None,
-    y_weights: ArrayLike | None,
-    progress: bool,
-) -> float:
-    """X is the first n of the pooled rows."""
-    m = pooled.count - n
-    weights = None
-    if x_weights is not None or y_weights is not None:
-        if unbiased:
-            raise ValueError("x_weights and y_weights do not combine with unbiased=True")
-        weights = np.ones(n + m)
-        if x_weights is not None:
-            weights[:n] = as_weights(x_weights, "x_weights", n)
-        if y_weights is not None:
-            weights[n:] = as_weights(y_weights, "y_weights", m)
-    if unbiased:
-        check_row_count(n, "X", 2)
-        check_row_count(m, "Y", 2)
-    pairs = gram(pooled, (kernel_or_median(kernel, pooled),), progress=progress)
-    sides = np.zeros(n + m, np.int64)
-    sides[n:] = 1
-    (xx, _), (xy, yy) = pairs.bin_sums(2, sides, weights, ordered=True).tolist()[0]
-    if unbiased:
-        return 2 * (xx / (n * (n - 1)) + yy / (m * (m - 1)) - xy / (n * m))
-    constant = pairs.constant_diagonal()
-    if weights is None and constant:
-        x_mass, y_mass, x_own, y_own = n, m, n * constant[0], m * constant[0]
-    else:
-        weights = np.ones(n + m) if weights is None else weights
-        own = pairs.diagonal()[0] * weights**2
-        x_mass, y_mass, x_own, y_own = (p.sum() for a in (weights, own) for p in (a[:n], a[n:]))
-    within = (2 * xx + x_own) / x_mass**2 + (2 * yy + y_own) / y_mass**2
-    return max(0.0, float(within - 2 * xy / (x_mass * y_mass)))
+def _needs_gradient(*arguments: Any) -> bool:
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return False
+    for argument in arguments:
+        if isinstance(argument, torch.Tensor) and argument.requires_grad:
+            return bool(torch.is_grad_enabled())
+    return False
 
 
 def witness(
     X: ArrayLike,
     Y: ArrayLike,
     at: ArrayLike,
-    kernel: Kernel | None = None,
+    kernel: Kernels | None = None,
     *,
     progress: bool = False,
 ) -> np.ndarray:
@@ -101,12 +90,13 @@ def witness(
 
     Parameters
     ----------
-    X, Y : array_like
+    X, Y : array_like or table
         Rows by features.
-    at : array_like
+    at : array_like or table
         The rows at which to evaluate it.
-    kernel : Kernel, optional
-        By default RBF at ``median_bandwidth(X, Y)``.
+    kernel : Kernel or list of Kernel, optional
+        A list means their sum. By default RBF at the median distance, with a table's columns
+        each measured in their own spread.
     progress : bool
         Show a progress bar.
 
@@ -115,24 +105,30 @@ def witness(
     ndarray
         One value for each row of `at`.
 
+    Notes
+    -----
+    It is the difference of the two kernel mean embeddings. Its mean over X less its mean over Y
+    is the biased MMD² [1]_.
+
+    References
+    ----------
+    .. [1] Gretton, Borgwardt, Rasch, Schölkopf and Smola, "A Kernel Two-Sample Test", JMLR 13,
+       2012.
+
     Examples
     --------
     >>> fastmmd.witness([0], [2], [0, 1, 2], fastmmd.RBFKernel(1)).round(2)
     array([ 0.86,  0.  , -0.86])
     """
     (x, y), columns = as_samples(X=X, Y=Y)
-    points, _ = as_rows(at, "at", columns, least=0)
-    return witness_of(Rows(x, y), len(x), Rows(points), kernel, progress)
-
-
-def witness_of(
-    pooled: Sample, n: int, at: Sample, kernel: Kernel | None, progress: bool
-) -> np.ndarray:
-    weights = np.full(pooled.count, -n / (pooled.count - n))
-    weights[:n] = 1
-    pairs = gram(at, (kernel_or_median(kernel, pooled),), pooled, progress=progress)
-    return pairs.sums(weights)[0] / n
-
-
-def kernel_or_median(kernel: Kernel | None, pooled: Sample) -> Kernel:
-    return RBFKernel(median_distance(pooled)) if kernel is None else as_kernel(kernel)
+    points, known = as_rows(at, "at", columns, least=0)
+    # Gaps in `at` alone need flags too, but `at` must not move the fills or the bandwidth.
+    flag_all = bool(known and known.kinds and np.isnan(points).any())
+    if flag_all and columns.kinds is None:
+        check_finite(points, "at", 0, known)
+    columns = columns._replace(names=known and known.names)
+    schema = Schema.fit((x, y), columns, ignore_rounding=kernel is None, flag_all=flag_all)
+    pooled = Pooled(Rows(schema.encode(x), schema.encode(y)), len(x), schema)
+    return witness_of(
+        pooled, Rows(schema.encode(points, known)), Problem.of(pooled, kernel).kernels, progress
+    )

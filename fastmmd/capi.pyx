@@ -2,19 +2,20 @@
 
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memset
 
 from fastmmd._core.driver cimport KernelSet, PackedRows
 from fastmmd._core.layout cimport (
     SIDE, STORE, SUMS, Loops, Panels, Reduction, ReductionKind, Segment, Sweep, Task, round_up,
 )
-from fastmmd._core.schedule cimport advance, choose_blocks, largest_partial
+from fastmmd._core.reductions cimport StoreArguments, SumsArguments
+from fastmmd._core.schedule cimport advance, choose_blocks, largest_partial, pair_cycles
 
 import numpy as np
 
-from fastmmd._engine import Gram, Rows
-from fastmmd._input import as_rows
-from fastmmd.kernels.kernel import as_kernel
+from fastmmd._engine import Given, Rows, gram
+from fastmmd._engine.passes import plan
+from fastmmd._input import Schema, as_rows, check_finite
+from fastmmd.kernels.kernel import as_kernel, bind
 
 cdef enum:
     ALIGNMENT = 64
@@ -34,15 +35,15 @@ cdef void* allocate(size_t size) except NULL nogil:
 
 
 cdef int run_serially(Sweep* sweep, const Loops* loops, ReductionKind kind) except -1 nogil:
+    """The driver's rounds need the GIL, so the tasks are run here one by one."""
     cdef const Reduction* reduction = &loops.reductions[<int> kind]
-    choose_blocks(sweep, loops)
+    choose_blocks(sweep, loops, pair_cycles(sweep, loops, 0))
     cdef size_t partial_bytes = largest_partial(sweep, reduction) * sizeof(double)
     cdef char* memory = <char*> allocate(partial_bytes + ALIGNMENT + loops.task_scratch(sweep))
     cdef char* scratch = memory + partial_bytes
     scratch += (-<uintptr_t> scratch) % ALIGNMENT
     cdef Task task = Task(0, 0, 0, 0, NULL, <double*> memory)
     while advance(sweep, &task):
-        memset(task.partial, 0, partial_bytes)
         loops.run_task(sweep, reduction, &task, scratch)
         reduction.merge(sweep, &task)
     free(memory)
@@ -61,16 +62,20 @@ cdef class GramRows:
     """
 
     def __cinit__(self, X, kernel):
-        rows = Rows(as_rows(X, "X")[0].astype(np.float64, copy=False))
-        pairs = Gram(rows, [as_kernel(kernel)])
-        plan = pairs.passes[0]
-        if plan.layout is None:
+        array, columns = as_rows(X, "X")
+        if not columns.all_numbers():
+            raise TypeError("X must hold numbers alone, as the points that it meets do")
+        check_finite(array, "X", 0, columns)
+        rows = Rows(array.astype(np.float64, copy=False))
+        formula = bind(as_kernel(kernel), Schema(columns))
+        if isinstance(formula, Given):
             raise TypeError(f"kernel must be built in to run without the GIL, got {kernel!r}")
-        cdef KernelSet kernels = plan.kernels
-        cdef PackedRows packed = rows.packed(plan.layout)
-        diagonal = pairs.diagonal()
+        (only_pass,) = plan([formula], [rows])
+        cdef KernelSet kernels = only_pass.kernels
+        cdef PackedRows packed = rows.packed(only_pass.packing)
+        diagonal = gram(rows, [formula]).diagonal()
         self._operands = kernels, packed, diagonal
-        self.n_rows, self.n_features = rows.count, rows.width
+        self.n_rows, self.n_features = rows.count, rows.n_features
         self._state = allocate(sizeof(State))
         cdef State* state = <State*> self._state
         state.sweep.rows = state.sweep.columns = packed.panels
@@ -84,10 +89,11 @@ cdef class GramRows:
     cdef int row(self, const double* point, double* out) except -1 nogil:
         cdef const State* state = <State*> self._state
         cdef Sweep sweep = state.sweep
-        cdef Py_ssize_t depth = self.n_features
+        cdef Py_ssize_t n_features = self.n_features
         cdef Segment source = Segment(<const char*> point, 1, 0, sizeof(double))
-        sweep.rows = Panels(allocate(SIDE * depth * sizeof(double)), 1, depth, NULL)
-        sweep.row_out = out
+        sweep.rows = Panels(allocate(SIDE * n_features * sizeof(double)), 1, n_features, NULL)
+        cdef StoreArguments arguments = StoreArguments(out, 0, NULL)
+        sweep.arguments = &arguments
         try:
             state.loops.pack(&sweep.rows, 0, &source)
             run_serially(&sweep, state.loops, STORE)
@@ -103,9 +109,8 @@ cdef class GramRows:
         for i in range(self.n_rows):
             padded[i] = weights[i] if weights != NULL else 1
             out[i] = padded[i] * state.diagonal[i]
-        sweep.lower = True
-        sweep.row_weights = sweep.column_weights = padded
-        sweep.row_out = sweep.column_out = out
+        cdef SumsArguments arguments = SumsArguments(padded, padded, out, out)
+        sweep.lower, sweep.arguments = True, &arguments
         try:
             run_serially(&sweep, state.loops, SUMS)
         finally:

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from fastmmd._distances import mmd2
-from fastmmd._engine import Gram, Rows
-from fastmmd._input import as_choice, as_rows, as_samples, working_dtype
+from fastmmd._engine import Rows, gram, working_dtype
+from fastmmd._estimators import mmd2_of_sums
+from fastmmd._input import Columns, Schema, as_choice, as_rows, as_samples
+from fastmmd._mmd2 import Problem, mmd2_of, total_within
+from fastmmd._pooled import Pooled
 from fastmmd.kernels import Kernel, RBFKernel
 from fastmmd.kernels.energy_kernel import check_positive_definite
-from fastmmd.kernels.kernel import as_kernel
+from fastmmd.kernels.kernel import as_kernel, bind
 
 __all__ = ["MMD", "BaseMMD", "CachedMMD"]
 
@@ -41,22 +44,32 @@ class BaseMMD:
 
     def compute_mmd(self, X: ArrayLike, Y: ArrayLike, mean_K_XX: float | None = None) -> float:
         """Return MMD², using the mean of X's Gram matrix if it is already known."""
-        (x, y), _ = as_samples(X=X, Y=Y, least=0)
-        precision = working_dtype([x.dtype, y.dtype])
-        if len(x) and len(y):
-            if mean_K_XX is None or working_dtype([x.dtype]) != precision:
-                return mmd2(x, y, self.kernel)
-            y = y.astype(precision, copy=False)
-        total = (self._mean(Rows(x)) if mean_K_XX is None else mean_K_XX) + self._mean(Rows(y))
-        if len(x) and len(y):
-            total -= 2 * Gram(Rows(x), [self.kernel], Rows(y)).sums().sum() / (len(x) * len(y))
-        return max(0.0, float(total))
+        (x, y), columns = as_samples(X=X, Y=Y, least=0)
+        return self._between(x, y, columns, mean_K_XX)
 
-    def _mean(self, rows: Rows) -> float:
-        if not len(rows):
+    def _between(
+        self, x: np.ndarray, y: np.ndarray, columns: Columns, mean_K_XX: float | None
+    ) -> float:
+        if not len(x) or not len(y):
+            own = self._mean(x, columns) if mean_K_XX is None else mean_K_XX
+            return own + self._mean(y, columns)
+        schema, precision = Schema.fit((x, y), columns), working_dtype([x.dtype, y.dtype])
+        x, y, n, m = schema.encode(x), schema.encode(y), len(x), len(y)
+        pooled = Pooled(Rows(x, y), n, schema)
+        problem = Problem.of(pooled, self.kernel)
+        # Y may move the fills of gaps, or ask for more digits than the known mean has.
+        if mean_K_XX is None or schema.gaps or working_dtype([x.dtype]) != precision:
+            return mmd2_of(pooled, problem, False, False)
+        other = Rows(y.astype(precision, copy=False))
+        yy, xy = total_within(other, problem.kernels), gram(Rows(x), problem.kernels, other).sums()
+        return max(0.0, mmd2_of_sums(mean_K_XX * n * n, yy, float(xy.sum()), n, m, False))
+
+    def _mean(self, rows: np.ndarray, columns: Columns | None) -> float:
+        if not len(rows) or columns is None:
             return 0.0
-        pairs = Gram(rows, [self.kernel])
-        return float((pairs.sums() + pairs.diagonal()).sum()) / len(rows) ** 2
+        schema = Schema.fit([rows], columns)
+        sample = Rows(schema.encode(rows))
+        return total_within(sample, [bind(self.kernel, schema, sample)]) / len(rows) ** 2
 
 
 class MMD(BaseMMD):
@@ -92,8 +105,8 @@ class CachedMMD(BaseMMD):
         super().__init__(kernel, **params)
         rows, self._columns = as_rows(X, "X", least=0)
         self.X = rows.copy()
-        self.mean_K_XX = self._mean(Rows(self.X))
+        self.mean_K_XX = self._mean(self.X, self._columns)
 
     def __call__(self, Y: ArrayLike) -> float:
-        y, _ = as_rows(Y, "Y", self._columns, least=0)
-        return self.compute_mmd(self.X if len(self.X) else [], y, self.mean_K_XX)
+        y, columns = as_rows(Y, "Y", self._columns, least=0)
+        return 0.0 if columns is None else self._between(self.X, y, columns, self.mean_K_XX)

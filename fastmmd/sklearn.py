@@ -7,15 +7,20 @@ from numpy.typing import ArrayLike
 
 from fastmmd._engine import Rows
 from fastmmd._extras import needs_extra
-from fastmmd._input import as_rows, as_whole_number, is_dask
-from fastmmd._summaries.matching import nearest_rows
+from fastmmd._input import as_rows, as_whole_number, is_dask, is_table
+from fastmmd._input.arrays import may_hold_masks
+from fastmmd._input.tables import are_named_rows
+from fastmmd._summaries.matching import nearest_rows, with_gaps_filled
+from fastmmd._summaries.population import Population
+from fastmmd._summaries.prototypes import Greedy
 from fastmmd.kernels import Kernel
-from fastmmd.mmd_critic import MMDCritic
+from fastmmd.kernels.kernel import bind
+from fastmmd.mmd_critic import MMDCritic, data_set_of
 
 with needs_extra("sklearn", "fastmmd.sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 __all__ = ["PrototypeClassifier"]
 
@@ -28,7 +33,8 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
     n_prototypes : int
         How many in all. Each class gets at least one, and no row is taken twice.
     kernel : Kernel, optional
-        By default RBF at a third of the median distance.
+        By default RBF at a third of the median distance, with a table's columns each measured in
+        their own spread.
 
     Attributes
     ----------
@@ -40,6 +46,15 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
         The prototypes, and their labels.
     kernel_ : Kernel
         The kernel that was used.
+
+    Notes
+    -----
+    This is the nearest-prototype classifier of [1]_, with a kernel that is 0 between classes.
+
+    References
+    ----------
+    .. [1] Kim, Khanna and Koyejo, "Examples are not enough, learn to criticize! Criticism for
+       Interpretability", NIPS 2016.
 
     Examples
     --------
@@ -58,7 +73,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array_like
+        X : array_like or table
             Rows by features.
         y : array_like
             A label for each row.
@@ -69,20 +84,25 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
             This object.
         """
         wanted = as_whole_number(self.n_prototypes, "n_prototypes")
-        rows, labels = validate_data(self, _guarded(X), y)
-        check_classification_targets(labels)
-        self.classes_, classes = np.unique(labels, return_inverse=True)
-        critic = MMDCritic(rows, self.kernel, labels=classes, per_class=True)
-        self.kernel_ = critic.prototype_kernel
-        indices = critic.select_prototypes(min(max(wanted, len(self.classes_)), len(rows))).indices
+        if _is_for_scikit_learn(X):
+            X, y = validate_data(self, X, _unmasked(y), allow_nd=True)
+        else:
+            validate_data(self, X, y, skip_check_array=True)
+            y = column_or_1d(_unmasked(y), warn=True)
+        check_classification_targets(y)
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        critic = MMDCritic(X, self.kernel, labels=classes, per_class=True)
+        data, self.kernel_ = data_set_of(critic), critic.prototype_kernel
+        self._schema, self._bound = data.schema, bind(self.kernel_, data.schema)
+        indices = critic.select_prototypes(min(max(wanted, len(self.classes_)), len(y))).indices
         for missing in np.setdiff1d(classes, classes[indices]):
             # The last pick of a class that has several makes way.
             (spare,) = np.nonzero(np.bincount(classes[indices])[classes[indices]] > 1)
             (members,) = np.nonzero(classes == missing)
-            best = MMDCritic(rows[members], self.kernel_).select_prototypes(1).indices[0]
-            indices[spare[-1]] = members[best]
-        self.prototype_indices_ = indices
-        self.prototypes_, self.prototype_labels_ = rows[indices], labels[indices]
+            alone = Population(data.sample.subset(members), None, None, None, "auto")
+            indices[spare[-1]] = members[Greedy(*alone.embed([self._bound], False)).best()]
+        self.prototype_indices_, self._features = indices, data.sample.take(indices)
+        self.prototypes_, self.prototype_labels_ = data.selection(indices, None).rows, y[indices]
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -90,7 +110,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array_like
+        X : array_like or table
             Rows by features.
 
         Returns
@@ -105,7 +125,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array_like
+        X : array_like or table
             Rows by features.
 
         Returns
@@ -117,13 +137,24 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
 
     def _positions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        names = list(getattr(self, "feature_names_in_", ()))
-        if names and set(getattr(X, "columns", ())) == set(names):
-            X = X[names]
-        rows = validate_data(self, _guarded(X), reset=False)
-        return nearest_rows(Rows(rows), self.prototypes_, self.kernel_)
+        columns = self._schema.columns
+        if _is_for_scikit_learn(X) and columns.all_numbers():
+            X = validate_data(self, X, reset=False, allow_nd=True)
+        rows, columns_after = as_rows(X, "X", columns)
+        features = with_gaps_filled(self._schema.encode(rows, columns_after), self._features)
+        return nearest_rows(Rows(features), self._features, self._bound)
 
 
-def _guarded(X: Any) -> Any:
-    """scikit-learn would drop a mask, and gather a Dask array, without a word."""
-    return as_rows(X, "X")[0] if np.ma.isMaskedArray(X) or is_dask(X) else X
+def _is_for_scikit_learn(X: Any) -> bool:
+    """It would refuse a mixed table, and drop names or a mask, or gather Dask, without a word."""
+    if isinstance(X, list | tuple):
+        return not (are_named_rows(X) or may_hold_masks(X))
+    if is_table(X) or is_dask(X):
+        return False
+    return hasattr(X, "todense") or not np.ma.isMaskedArray(np.asanyarray(X))
+
+
+def _unmasked(y: Any) -> Any:
+    if np.ma.is_masked(y):
+        raise ValueError("y has a masked label; label every row")
+    return y

@@ -87,6 +87,9 @@ def criticisms(K, n, protos, regularization):
     while len(chosen) < n:
         covering = [*protos, *chosen] if regularization == "iterative" else protos
         scores = np.abs(K.mean(axis=0) - K[covering].mean(axis=0))
+        if regularization == "coverage":
+            scores = K.mean(axis=0) - K[[*protos, *chosen]].sum(axis=0) / len(protos)
+            scores /= np.sqrt(K.mean(axis=0)) if K.min() >= 0 else 1
         scores[[*protos, *chosen]] = -np.inf
         if regularization == "logdet":
             for j in np.flatnonzero(scores > -np.inf):

@@ -58,7 +58,7 @@ def test_the_means_of_both_kernels_are_computed_once():
     protos = critic.select_prototypes(2)
     critic.prototype_kernel.pairs = critic.criticism_kernel.pairs = 0
     critic.select_prototypes(2)
-    critic.select_criticisms(2, protos)
+    critic.select_criticisms(2, protos, "logdet")
     assert critic.prototype_kernel.pairs + critic.criticism_kernel.pairs <= 6 * len(X)
 
 
@@ -116,7 +116,7 @@ def test_assign_matches_columns_by_name():
     frame = pd.DataFrame(X, columns=list("abcd"))
     critic = fm.MMDCritic(frame)
     protos = critic.select_prototypes(5)
-    expected = oracle.squared_distances(X, protos.rows).argmin(axis=1).tolist()
+    expected = oracle.squared_distances(X, protos.rows, critic.sigma).argmin(axis=1).tolist()
     assert critic.assign(protos).tolist() == expected
     assert critic.assign(frame.iloc[protos.indices], frame[list("dcba")]).tolist() == expected
     assert critic.assign(protos, []).shape == (0,)
@@ -131,6 +131,8 @@ ENERGY = {"prototype_kernel": fm.EnergyKernel()}
         ({"labels": [1, 2]}, {}, "labels must have one label for each of the 150"),
         ({"sample_weight": [1, 2]}, {}, "sample_weight must have one value for each"),
         ({"sample_weight": LABELS - 1}, {}, "sample_weight must not be negative"),
+        ({"method": "fast"}, {}, "method must be one of"),
+        ({"labels": np.zeros((75, 2))}, {}, r"labels must have one.*\(75, 2\)"),
         ({"per_class": True}, {}, "needs labels"),
         ({"per_class": True, "labels": [None, *LABELS[1:]]}, {}, "missing label in row 0"),
         ({"target": X, "sample_weight": LABELS}, {}, "target.*sample_weight"),
@@ -150,7 +152,7 @@ ENERGY = {"prototype_kernel": fm.EnergyKernel()}
 def test_refusals(options, selecting, message):
     with pytest.raises(ValueError, match=message):
         critic = fm.MMDCritic(X, **options)
-        critic.select_criticisms(2, critic.select_prototypes(**{"n": 3, **selecting}))
+        critic.select_criticisms(2, critic.select_prototypes(**{"n": 3, **selecting}), "logdet")
 
 
 def test_a_selection_from_other_data_is_refused():
@@ -160,7 +162,7 @@ def test_a_selection_from_other_data_is_refused():
 
 @pytest.mark.parametrize(
     ("module", "option", "extra"),
-    [("scipy.optimize", "weighted", "weighted"), ("tqdm.auto", "progress", "progress")],
+    [("scipy.linalg", "weighted", "weighted"), ("tqdm.auto", "progress", "progress")],
 )
 def test_a_missing_extra_says_what_to_install(module, option, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)

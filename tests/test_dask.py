@@ -53,7 +53,10 @@ def test_mmd_test(count, kernel):
     assert result.null_distribution == pytest.approx(expected.null_distribution)
 
 
-@pytest.mark.parametrize("options", [{}, {"block": 6, "chunk_size": 99, "max_rows": 3333}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"order": "none", "chunk_size": 600}, {"block": 6, "chunk_size": 99, "max_rows": 3333}],
+)
 def test_stream_test(options):
     result, expected = fd.stream_test(chunked(X), Y, **options), fm.stream_test(X, Y, **options)
     assert (result.n_rows, result.kernel) == (expected.n_rows, expected.kernel)
@@ -104,9 +107,9 @@ def test_options_that_need_all_rows_are_refused_by_name(option):
 def test_each_task_runs_on_one_thread():
     class Threads(fm.Kernel):
         def _compute(self, X, Y=None):
-            return np.ones_like(X) * Y.T * driver.thread_count()
+            return X * Y.T * (driver.thread_count() if len(X) == 1 or len(Y) == 1 else 1)
 
-    assert fd.witness(da.ones(9), da.zeros(9), [0], Threads()) == [1]
+    assert fd.witness(da.ones(9), da.zeros(9), [1], Threads()) == [1]
 
 
 def test_a_killed_worker_leaves_the_answer_unchanged(tmp_path):

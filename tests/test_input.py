@@ -11,8 +11,8 @@ X, Y = np.random.default_rng(0).integers(0, 5, (2, 60, 3)).astype(float)
 NAMES = ["a", "b", "c"]
 
 
-def accumulated(X, Y):
-    test = fm.LinearTimeMMD(KERNEL)
+def accumulated(X, Y, kind=fm.LinearTimeMMD):
+    test = kind(KERNEL)
     test.update(X, Y)
     return test.result().statistic
 
@@ -25,16 +25,18 @@ def monitored(X, Y):
 
 CALLS = {
     "kernel": KERNEL,
-    "mmd2": fm.mmd2,
+    "mmd2": lambda X, Y: fm.mmd2(X, Y, KERNEL),
+    "mmd2_gradient": lambda X, Y: fm.mmd2_gradient(X, Y, KERNEL)[2],
     "witness": lambda X, Y: fm.witness(X, X, Y, KERNEL) + fm.witness(X, Y, Y, KERNEL),
     "median_bandwidth": fm.median_bandwidth,
     "MMDCritic": lambda X, Y: fm.MMDCritic(X, KERNEL, target=Y).select_prototypes(3).mmd2,
     "CachedMMD": lambda X, Y: fm.mmd.CachedMMD(X)(Y),
     "mmd_test": lambda X, Y: fm.mmd_test(X, Y, rng=0).statistic,
     "explain": lambda X, Y: fm.explain(X, Y).feature_scores,
-    "mmd2_interval": lambda X, Y: fm.mmd2_interval(X, Y, confidence_level=0.999),
+    "mmd2_interval": lambda X, Y: fm.mmd2_interval(X, Y, KERNEL, confidence_level=0.999),
     "stream_test": lambda X, Y: fm.stream_test(X, Y).statistic,
     "LinearTimeMMD": accumulated,
+    "SequentialMMD": lambda X, Y: accumulated(X, Y, fm.SequentialMMD),
     "DriftMonitor": monitored,
 }
 FORMS = {
@@ -51,6 +53,16 @@ FORMS = {
 }
 
 
+class Variable:
+    """As netCDF's: only its array has the mask."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
 def spoilt(value):
     rows = Y.astype(object if isinstance(value, str) else type(value))
     rows[7, 1] = value
@@ -61,13 +73,15 @@ FAULTS = {
     "NaN": (spoilt(np.nan), "NaN.* in row 7"),
     "infinity": (spoilt(-np.inf), "infinity in row 7"),
     "masked": (np.ma.masked_equal(spoilt(9.0), 9), "masked cell in row 7"),
-    "pandas.NA": (pd.DataFrame(spoilt(np.nan)).astype("Int64"), "in row 7"),
+    "masked rows in a list": (list(np.ma.masked_equal(spoilt(9.0), 9)), "masked cell in row 7"),
+    "mask behind __array__": (Variable(np.ma.masked_equal(spoilt(9.0), 9)), "masked cell in row 7"),
+    "infinity in a table": (pd.DataFrame(spoilt(np.inf), columns=NAMES), "row 7, column 'b'"),
     "text": (spoilt("1"), "text"),
     "text column": (pd.DataFrame(Y, columns=NAMES).assign(b="x"), "column 'b'.*text"),
     "dates": (pd.DataFrame(Y).astype({1: "M8[s]"}), "dates"),
     "complex": (spoilt(1j), "complex"),
     "sparse": (scipy.sparse.csr_array(Y), "sparse"),
-    "3-D": (Y[:, :, None], "3-D"),
+    "other items": (Y[:, :, None], r"items of shape \(3, 1\)"),
     "ragged": ([[1, 2, 3], [1, 2]], "equally long"),
     "narrow": (Y[:, :2], "2 columns"),
     "one flat row": (Y[0], r"pass one row as \[row\]"),
@@ -134,7 +148,7 @@ def test_too_few_rows():
         fm.mmd2(X, Y[:1], unbiased=True)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", 1.0, fm.RBFKernel, np.dot])
+@pytest.mark.parametrize("kernel", ["rbf", 1.0, fm.RBFKernel])
 def test_what_is_no_kernel_is_refused(kernel):
     with pytest.raises(TypeError, match="kernel must be one Kernel object"):
         fm.mmd2(X, Y, kernel)

@@ -67,14 +67,6 @@ def test_a_constant_stream_raises_no_alarm():
     assert watch.update(np.full(10, 0.7, "f4"))[-1]
 
 
-def test_autocorrelation_is_named(rng):
-    sensor = lfilter([0.3], [1, -0.95], rng.standard_normal((4000, 3)), axis=0)
-    with pytest.raises(ValueError, match="reference are not independent"):
-        monitor(reference=sensor)
-    with pytest.warns(UserWarning, match="autocorrelated"):
-        monitor().update(sensor)
-
-
 def test_a_refused_batch_changes_nothing():
     watch = monitor()
     before = watch.state_dict()

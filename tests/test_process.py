@@ -11,14 +11,14 @@ from processes import ROOT, run, run_core_tests, run_python
 from threadpoolctl import threadpool_limits
 
 import fastmmd as fm
-from fastmmd._core import INSTRUCTION_SET, cpu, driver
+from fastmmd._core import INSTRUCTION_SET, driver, instruction_sets
 from fastmmd._core.threads import cpu_quota
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 openmp = pytest.mark.skipif(not driver.has_openmp(), reason="built without OpenMP")
 
 
-@pytest.mark.parametrize("name", [s for s in cpu.instruction_sets() if s != INSTRUCTION_SET])
+@pytest.mark.parametrize("name", [s for s in instruction_sets() if s != INSTRUCTION_SET])
 def test_the_core_on_the_other_instruction_sets(name):
     assert f"instruction set: {name}" in run_python("fm.show_config()", FASTMMD_ISA=name)
     run_core_tests(FASTMMD_ISA=name)

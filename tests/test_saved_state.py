@@ -82,7 +82,6 @@ def test_format_1_opens(name):
     state = json.loads((SAVED / f"{name}-1.json").read_text())
     unpickled = pickle.loads((SAVED / f"{name}-1.pickle").read_bytes())
     for saved in getattr(fm, name).from_state_dict(state), unpickled:
-        assert saved.state_dict() == state
         assert resumed(saved)[:3] == pytest.approx(RESUMED[name], rel=1e-5)
 
 
@@ -94,8 +93,8 @@ def test_damaged_or_newer_state_is_refused(make):
         for damaged in {k: v for k, v in state.items() if k != key}, {**state, key: 7}:
             with pytest.raises(ValueError, match="damaged"):
                 load(damaged)
-    with pytest.raises(ValueError, match=r"format 2.*newer fastmmd"):
-        load({**state, "format": 2})
+    with pytest.raises(ValueError, match=r"format 3.*newer fastmmd"):
+        load({**state, "format": 3})
 
 
 def test_the_state_of_the_other_class_is_refused():

@@ -126,11 +126,11 @@ def test_waiting_rows_are_limited():
 
 
 @pytest.mark.parametrize("correlation", [0.5, 0.95])
-def test_autocorrelated_rows_are_refused(correlation, rng):
+def test_the_block_test_refuses_autocorrelated_rows(correlation, rng):
     noise = rng.standard_normal((2, 40_000))
     sensor = lfilter([(1 - correlation**2) ** 0.5], [1, -correlation], noise[1])
-    with pytest.raises(ValueError, match=r"rows of Y are not independent.*groups"):
-        fm.stream_test(noise[0], iter([sensor[:, None]]))
+    with pytest.raises(ValueError, match=r"rows of Y are not independent.*SequentialMMD"):
+        fm.stream_test(noise[0], iter([sensor[:, None]]), KERNEL)
 
 
 def test_dependence_that_starts_late_is_refused(rng):
@@ -142,7 +142,7 @@ def test_dependence_that_starts_late_is_refused(rng):
 
 def test_a_change_midway_is_refused_in_an_array_but_detected_in_a_stream():
     changed = np.vstack([X[:2500], X[2500:] + 2])
-    with pytest.raises(ValueError, match="first half of X differs"):
+    with pytest.raises(ValueError, match="rows of X are sorted"):
         fm.stream_test(changed, Y)
     assert fm.stream_test(iter([changed]), Y).pvalue < 1e-4
 
@@ -158,8 +158,8 @@ def test_a_bad_row_is_named_by_its_place_in_the_stream():
     ("options", "message"),
     [
         ({"X": iter(X)}, "ambiguous"),
-        ({"X": X[:3]}, "two blocks"),
-        ({"X": iter([])}, "two blocks"),
+        ({"X": X[:3], "block": 2}, "two blocks"),
+        ({"X": iter([])}, "too few rows"),
         ({"block": 3}, "even"),
         ({"block": 65538}, "block must be from 2 to 65536"),
         ({"stop_at": 1}, "stop_at"),

@@ -42,7 +42,7 @@ def test_groups_of_unequal_size_keep_the_level():
         return np.split(rng.normal(rng.standard_normal(60)[groups], 0.3), 2)
 
     assert rejection_rate(300, draw, groups=np.split(groups, 2)) < 0.09
-    assert rejection_rate(50, draw) > 0.5
+    assert rejection_rate(50, draw, order="none") > 0.5
 
 
 def test_pairing_finds_a_small_shift(rng):
@@ -114,9 +114,11 @@ def test_refusals(options, message):
 def test_explain_finds_rows_of_each_extra_kind(rng):
     X, Y = rng.standard_normal((2, 600, 2))
     Y[:60], Y[60:120] = Y[:60] / 5 + [6, 0], Y[60:120] / 5 - [6, 0]
-    why = fm.explain(*(pd.DataFrame(Z, columns=["age", "pay"]) for Z in (X, Y)), n_rows=2)
+    why = fm.explain(
+        *(pd.DataFrame(Z, columns=["age", "pay"]) for Z in (X, Y)), n_rows=2, order="none", rng=0
+    )
     assert sorted(why.y_rows // 60) == [0, 1]
-    assert why.feature_names == ["age", "pay"] and "'age'" in repr(why)
+    assert why.feature_names == ["age", "pay"] and "  age  " in repr(why)
 
 
 def test_column_scores_are_the_cramer_von_mises_statistic(rng):
@@ -129,7 +131,7 @@ def test_column_scores_are_the_cramer_von_mises_statistic(rng):
 def test_explain_says_when_no_column_stands_out(rng):
     values = rng.standard_normal(500)
     X, Y = np.c_[values, values], np.c_[values, rng.permutation(values)]
-    assert "no column stands out" in repr(fm.explain(X, Y))
+    assert "No column was found to change" in repr(fm.explain(X, Y, rng=0))
 
 
 @pytest.mark.parametrize("shift", [0, 0.2, 1.5])

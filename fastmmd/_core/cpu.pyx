@@ -16,10 +16,6 @@ cdef extern from *:
 
 
 def instruction_sets():
-    """The names that FASTMMD_ISA may take here, slowest first."""
-    sets = {"generic": True, "avx2": HAS_AVX2, "avx512": HAS_AVX512}
+    """Those that this CPU runs, slowest first. "vnni" is AVX-512 with its products of bytes."""
+    sets = {"generic": True, "avx2": HAS_AVX2, "avx512": HAS_AVX512, "vnni": HAS_VNNI}
     return [name for name, present in sets.items() if present]
-
-
-def has_vnni():
-    return HAS_VNNI

@@ -3,6 +3,8 @@ from typing import Any
 
 import numpy as np
 
+_Optional = np.ndarray | None
+
 class Build:
     name: str
     dtype: np.dtype[Any]
@@ -11,7 +13,7 @@ class Build:
     def magnitude(self, values: np.ndarray) -> float: ...
     def best_gain(
         self,
-        rewards: np.ndarray,
+        means: np.ndarray,
         sums: np.ndarray,
         diagonal: np.ndarray,
         share: float,
@@ -20,12 +22,12 @@ class Build:
 
 class PackedRows:
     build: Build
-    def __init__(self, build: Build, count: int, depth: int) -> None: ...
+    def __init__(self, build: Build, count: int, n_features: int) -> None: ...
     def measure_words(self) -> None: ...
     def put(self, at: int, rows: np.ndarray) -> None: ...
 
-class LooseRows(PackedRows):
-    def __init__(self, build: Build, arrays: tuple[np.ndarray, ...], depth: int) -> None: ...
+class OnTheFlyRows(PackedRows):
+    def __init__(self, build: Build, arrays: tuple[np.ndarray, ...], n_features: int) -> None: ...
 
 class KernelSet:
     build: Build
@@ -35,6 +37,7 @@ class KernelSet:
         metric: str,
         profiles: Sequence[tuple[str, float, float, float, int, bool]],
         scales: np.ndarray | None = None,
+        n_categories: int = 0,
     ) -> None: ...
 
 class Pairs:
@@ -47,44 +50,73 @@ class Pairs:
         stop: np.ndarray | None = None,
         report: Callable[[int, int], None] | None = None,
         given: Callable[[int, int, int, int], np.ndarray] | None = None,
-        given_side: int = 0,
+        task_side: int = 0,
     ) -> None: ...
-    def store(self, condensed: bool = False) -> np.ndarray: ...
+    def matrix(self) -> np.ndarray: ...
+    def condensed(self) -> np.ndarray: ...
     def sums(
-        self,
-        row_weights: np.ndarray | None,
-        column_weights: np.ndarray | None,
-        of_rows: bool,
-        of_columns: bool,
+        self, row_weights: _Optional, column_weights: _Optional, of_rows: bool, of_columns: bool
     ) -> tuple[np.ndarray, np.ndarray]: ...
-    def bins(
+    def bin_sums(
         self,
-        row_weights: np.ndarray | None,
-        column_weights: np.ndarray | None,
+        n_bins: int,
         row_bins: np.ndarray,
         column_bins: np.ndarray,
-        size: int,
+        row_weights: _Optional,
+        column_weights: _Optional,
     ) -> np.ndarray: ...
-    def forms(
-        self, clear: np.ndarray | float, set_: np.ndarray | float, masks: np.ndarray
+    def feature_sums(
+        self, n_bins: int, row_bins: np.ndarray, row_weights: _Optional
     ) -> np.ndarray: ...
+    def quadratic_forms(self, unmarked: float, marked: float, masks: np.ndarray) -> np.ndarray: ...
     def nearest(self) -> tuple[np.ndarray, np.ndarray]: ...
+    def gradient(
+        self, row_weights: _Optional, skips_diagonal: bool, sums: np.ndarray, gradient: np.ndarray
+    ) -> None: ...
 
+class GridRows:
+    order: np.ndarray
+    runs: np.ndarray
+    def __init__(self, rows: np.ndarray, widths: Sequence[float]) -> None: ...
+
+FARTHEST_CELL: int
+GRID_CHUNK_ROWS: int
+N_SERIES_FEATURES: int
 PANEL_ROWS: int
 
+def stored_quadratic_forms(
+    build: Build, matrices: np.ndarray, unmarked: float, marked: float, masks: np.ndarray
+) -> np.ndarray: ...
 def observe_blocks(
-    kernels: KernelSet,
-    moments: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    block: int,
-    starts: np.ndarray | None,
+    kernels: KernelSet, moments: np.ndarray, x: np.ndarray, y: np.ndarray, block: int
 ) -> bool: ...
-def observe_values(build: Build, moments: np.ndarray, h: np.ndarray) -> None: ...
+def observe_sums(build: Build, moments: np.ndarray, sums: np.ndarray, block: int) -> None: ...
 def merge_moments(total: np.ndarray, part: np.ndarray) -> None: ...
 def slide_terms(
-    terms: np.ndarray, scores: np.ndarray, backward: np.ndarray, onward: np.ndarray
+    terms: np.ndarray, scores: np.ndarray, band: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]: ...
+def lagged_products(
+    build: Build, series: np.ndarray, starts: Sequence[int] | np.ndarray, lags: Sequence[int]
+) -> np.ndarray: ...
+def diagonalise(build: Build, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+def level_codes(texts: list[str | None]) -> np.ndarray: ...
+def rank_columns(
+    x: np.ndarray, y: np.ndarray, roundings: np.ndarray, n_cells: int
+) -> tuple[np.ndarray, np.ndarray]: ...
+def visit_cells(
+    build: Build,
+    grid: GridRows,
+    picks: np.ndarray,
+    starts: np.ndarray,
+    cells: np.ndarray,
+    n_terms: int,
+    series: np.ndarray,
+    weights: _Optional,
+    values: _Optional,
+) -> None: ...
+def translate_cells(
+    build: Build, series: np.ndarray, sources: np.ndarray, matrices: np.ndarray
+) -> np.ndarray: ...
 def draw_subsets(seeds: np.ndarray, population: int, size: int) -> np.ndarray: ...
 def has_openmp() -> bool: ...
 def thread_count() -> int: ...

@@ -1,6 +1,6 @@
 # The plain data that the driver and every build agree on.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 
 cdef enum:
     # Rows in a panel, and so the side of a tile: three vectors at the widest.
@@ -9,6 +9,11 @@ cdef enum:
     PADDING = 16
     # Blocks of a stream that one call of `h_values` takes at most.
     BATCH = 256
+    # Features that describe a row when its dependence on its neighbours is measured.
+    SERIES_FEATURES = 32
+    # Rows that the loops of grid.pxi take at a go, and the most terms of a series on one axis.
+    GRID_ROWS = 128
+    MOST_TERMS = 16
 
 cdef enum Metric:
     DISTANCE  # squared distances between rows of reals
@@ -16,20 +21,22 @@ cdef enum Metric:
     INNER_PRODUCT
     GIVEN  # kernel values that Python supplies
 
-# What a kernel makes of s = gain * metric + offset.
+# What a kernel makes of s = gain * metric + offset. From GAUSSIAN on they decay exponentially.
 cdef enum Shape:
     LINEAR  # s
     POWER  # s ** degree
     NEGATIVE_ROOT  # -sqrt(s) * amplitude
     INVERSE_ROOT  # 1 / sqrt(1 + s)
     GAUSSIAN  # exp(-s)
+    HALVED_GAUSSIAN  # exp(-s) too, as the fourth power of the previous kernel's value
     MATERN_1_2  # exp(-t), with t = sqrt(s)
     MATERN_3_2  # exp(-t) (1 + t)
     MATERN_5_2  # exp(-t) (1 + t + s / 3)
 
 cdef enum ReductionKind:
-    STORE, SUMS, BINS, FORMS, NEAREST, REDUCTION_KINDS
+    STORE, SUMS, BINS, FEATURE_SUMS, QUADRATIC_FORMS, NEAREST, GRADIENT, REDUCTION_KINDS
 
+# A kernel as a function of the metric.
 ctypedef struct Profile:
     Shape shape
     double gain
@@ -42,6 +49,7 @@ ctypedef struct Profile:
 ctypedef struct Kernels:
     Metric metric
     const void* scales  # a real for each feature, which multiplies its differences; or NULL
+    Py_ssize_t n_categories  # the last features hold codes, whose differences are capped at 1
     const Profile* profiles
     int count
 
@@ -52,18 +60,18 @@ ctypedef struct Segment:
     Py_ssize_t row_stride
     Py_ssize_t feature_stride
 
-# Rows, transposed in groups of SIDE: data[panel][depth][SIDE]. The values are the originals.
+# Rows, transposed in groups of SIDE: data[panel][n_features][SIDE]. The values are the originals.
 ctypedef struct Panels:
     void* data
     Py_ssize_t count
-    Py_ssize_t depth
+    Py_ssize_t n_features
     const double* terms  # BYTE_DISTANCE: the distance is a row's + a column's - 2 products
 
 ctypedef void (*WordProducts)(
-    const void* rows, const void* columns, Py_ssize_t depth, int height, int width, int32_t* out
+    const void* rows, const void* columns, Py_ssize_t n_words, int height, int width, int32_t* out
 ) noexcept nogil
 
-# One pass over the pairs of `rows` and `columns`, and where its results go.
+# One pass over the pairs of `rows` and `columns`: the two sides of the kernel matrix.
 ctypedef struct Sweep:
     Panels rows
     Panels columns
@@ -74,18 +82,10 @@ ctypedef struct Sweep:
     bint lower
     const int64_t* first
     const int64_t* stop
+    # The sides of a task, in rows and columns.
     Py_ssize_t row_block
     Py_ssize_t column_block
-    # Each reduction says which of these it uses. Inputs are padded to whole panels, and
-    # weights of NULL are ones.
-    const void* row_weights
-    const void* column_weights
-    const int64_t* row_bins
-    const int64_t* column_bins
-    const uint64_t* masks
-    Py_ssize_t size
-    void* row_out
-    void* column_out
+    const void* arguments  # the reduction's own, as declared in reductions.pxd
 
 # The part of a sweep that one thread does at a go. It starts on panel boundaries.
 ctypedef struct Task:
@@ -94,7 +94,7 @@ ctypedef struct Task:
     Py_ssize_t column_start
     Py_ssize_t column_stop
     const double* given  # GIVEN: the task's kernel values, row by row
-    double* partial  # the task's own results, zero at first
+    double* partial  # the task's own results
 
 ctypedef struct Tile:
     const void* values  # [SIDE][SIDE], zero for the pairs that do not meet
@@ -103,28 +103,40 @@ ctypedef struct Tile:
     Py_ssize_t column
     int height
     int width
+    const void* metric  # [SIDE][SIDE], if the reduction `keeps_metric`
+    # The centred and scaled panels that all distances came from, or NULL. See distances.pxi.
+    const void* centred_rows
+    const void* centred_columns
 
 # Tiles are added to their task's partial results, and those are merged in the tasks' order.
 # That order does not depend on the threads, so neither do the bits of the result.
 ctypedef struct Reduction:
-    Py_ssize_t (*partial_size)(const Sweep*, const Task*) noexcept nogil
+    Py_ssize_t (*partial_size)(const Sweep*, const Task*) noexcept nogil  # in doubles
     void (*add)(const Sweep*, const Task*, const Tile*, void* spare) noexcept nogil
     void (*merge)(const Sweep*, const Task*) noexcept nogil
-    bint skips_zeros
+    bint skips_zeros  # tiles beyond a kernel's reach need not be added
+    bint keeps_metric
 
 # Two streams of C-contiguous rows, cut into blocks.
 ctypedef struct Streams:
     const void* x
     const void* y
-    Py_ssize_t depth
+    Py_ssize_t n_features
     Py_ssize_t block
-    const int64_t* starts  # the first row of each block; NULL if they follow each other
     Kernels kernels
 
 ctypedef struct Moments:
     double count
     double mean
     double m2  # the sum of squared deviations from the mean
+
+# Up to GRID_ROWS rows of one cell of a grid, with zeros after them.
+ctypedef struct CellRows:
+    double positions[3][GRID_ROWS]  # within the cell, from -1 to 1 on each axis
+    double values[GRID_ROWS]  # their weights, or the results at them
+    int count
+    int n_axes
+    int n_terms
 
 # What a build, that is one instruction set at one precision, offers.
 ctypedef struct Loops:
@@ -143,8 +155,19 @@ ctypedef struct Loops:
     ) noexcept nogil
     void (*observe)(Moments*, const double* values, Py_ssize_t count) noexcept nogil
     Py_ssize_t (*best_gain)(
-        const void* reward, const void* sums, const void* diagonal, Py_ssize_t count,
+        const void* means, const void* sums, const void* diagonal, Py_ssize_t count,
         double share, double tolerance,
+    ) noexcept nogil
+    void (*lagged_products)(
+        void* features, Py_ssize_t count, const int64_t* lags, int n_lags, void* out,
+        Py_ssize_t out_stride,
+    ) noexcept nogil
+    # The rest is in the float64 builds only.
+    void (*diagonalise)(void* matrix, int size, void* values, void* vectors) noexcept nogil
+    void (*add_cell_moments)(const CellRows*, void* moments) noexcept nogil
+    void (*evaluate_cell)(CellRows*, const void* coefficients) noexcept nogil
+    void (*translate_cell)(
+        const void* source, const void* matrix, int n_terms, int others, void* target
     ) noexcept nogil
 
 
@@ -160,6 +183,11 @@ cdef inline Py_ssize_t stop_column(const Sweep* sweep, Py_ssize_t row) noexcept 
     if sweep.lower:
         return row
     return sweep.stop[row] if sweep.stop != NULL else sweep.columns.count
+
+
+cdef inline double h_of_sums(const double* sums, Py_ssize_t stride, double half) noexcept nogil:
+    """h of a block, from the kernel's sums over (x1, x2), (y1, y2), (x1, y2) and (y1, x2)."""
+    return ((sums[0] + sums[stride]) - (sums[2 * stride] + sums[3 * stride])) / (half * half)
 
 
 cdef inline void merge_into(Moments* total, Moments part) noexcept nogil:

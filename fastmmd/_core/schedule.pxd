@@ -8,45 +8,52 @@ from fastmmd._core.layout cimport (
 
 cdef enum:
     WANTED_TASKS = 512  # enough to keep 64 cores busy
-    SMALLEST_SIDE = 4 * SIDE
-    LARGEST_SIDE = 32 * SIDE
-    LONGEST_SIDE = 128 * SIDE
+    SMALLEST_SIDE = 4 * SIDE  # below this, centring the rows of a task costs over a tenth
+    LARGEST_SIDE = 32 * SIDE  # of a square task
+    LONGEST_SIDE = 128 * SIDE  # of a task in a thin matrix
     CENTRED_BYTES = 4 << 20  # a thread's centred copy of its columns
-    LOOSE_BYTES = 192 << 10  # rows that a task packs itself stay in L2
+    ON_THE_FLY_BYTES = 192 << 10  # rows that a task packs on the fly stay in L2
     TASK_CYCLES = 50000000  # Ctrl-C waits for a task
+    PROFILE_OPERATIONS = 12  # about what an exponential takes
 
 
-cdef inline double pair_cycles(const Sweep* sweep, const Loops* loops) noexcept nogil:
-    """A rough cost, to size tasks and rounds by."""
-    cdef double metric = sweep.rows.depth, each_kernel = 12
+cdef inline double pair_cycles(
+    const Sweep* sweep, const Loops* loops, double reduction_operations
+) noexcept nogil:
+    """A rough cost, to size tasks and rounds by. The reduction's is for one pair and kernel."""
+    cdef double metric = sweep.rows.n_features
     if sweep.kernels.metric == BYTE_DISTANCE:
         metric /= 2
-    if sweep.masks != NULL:
-        each_kernel += sweep.size / 4.0
-    return (metric + sweep.kernels.count * each_kernel) / loops.lanes
+    cdef double kernels = sweep.kernels.count * (PROFILE_OPERATIONS + reduction_operations)
+    return (metric + kernels) / loops.lanes
 
 
 cdef inline Py_ssize_t whole_panels(double rows) noexcept nogil:
     return max(1, <Py_ssize_t> (rows / SIDE)) * SIDE
 
 
-cdef inline void choose_blocks(Sweep* sweep, const Loops* loops) noexcept nogil:
+cdef inline void choose_blocks(Sweep* sweep, const Loops* loops, double cycles) noexcept nogil:
+    """Near-square tasks, for pairs that cost `cycles` each."""
     cdef double rows = max(sweep.rows.count, 1), columns = max(sweep.columns.count, 1)
     cdef double pairs = rows * columns / (2 if sweep.lower else 1)
     cdef double side = min(max(sqrt(pairs / WANTED_TASKS), SMALLEST_SIDE), LARGEST_SIDE)
-    cdef double area = min(side * side, TASK_CYCLES / pair_cycles(sweep, loops))
+    cdef double area = min(side * side, TASK_CYCLES / cycles)
     cdef double width = min(area / min(rows, sqrt(area)), LONGEST_SIDE)
-    cdef double row_bytes = sweep.rows.depth * loops.real_size
-    width = min(width, (CENTRED_BYTES if sweep.columns.data else LOOSE_BYTES) / row_bytes)
+    cdef double row_bytes = sweep.rows.n_features * loops.real_size
+    width = min(width, (CENTRED_BYTES if sweep.columns.data else ON_THE_FLY_BYTES) / row_bytes)
     sweep.column_block = min(whole_panels(width), round_up(<Py_ssize_t> columns, SIDE))
     cdef double height = min(area / sweep.column_block, LONGEST_SIDE)
     if sweep.rows.data == NULL:
-        height = min(height, LOOSE_BYTES / row_bytes)
+        height = min(height, ON_THE_FLY_BYTES / row_bytes)
     sweep.row_block = whole_panels(height)
 
 
-cdef inline Py_ssize_t leftmost(const Sweep* sweep, Py_ssize_t row_start) noexcept nogil:
-    return first_column(sweep, row_start) // SIDE * SIDE
+cdef inline void choose_strips(Sweep* sweep, double cycles) noexcept nogil:
+    """Tall tasks, for a reduction whose partial results are large for each column."""
+    sweep.column_block = whole_panels(min(sweep.columns.count / 32.0, SMALLEST_SIDE))
+    sweep.row_block = whole_panels(
+        min(TASK_CYCLES / cycles / sweep.column_block, sweep.rows.count + SIDE)
+    )
 
 
 cdef inline bint advance(const Sweep* sweep, Task* task) noexcept nogil:
@@ -57,7 +64,7 @@ cdef inline bint advance(const Sweep* sweep, Task* task) noexcept nogil:
             return False
         task.row_start = task.row_stop
         task.row_stop = min(task.row_start + sweep.row_block, sweep.rows.count)
-        task.column_start = leftmost(sweep, task.row_start)
+        task.column_start = first_column(sweep, task.row_start) // SIDE * SIDE
     task.column_stop = min(
         task.column_start + sweep.column_block, stop_column(sweep, task.row_stop - 1)
     )
@@ -65,12 +72,10 @@ cdef inline bint advance(const Sweep* sweep, Task* task) noexcept nogil:
 
 
 cdef inline Py_ssize_t count_tasks(const Sweep* sweep) noexcept nogil:
-    cdef Py_ssize_t tasks = 0, start = 0, stop, width
-    while start < sweep.rows.count:
-        stop = min(start + sweep.row_block, sweep.rows.count)
-        width = max(0, stop_column(sweep, stop - 1) - leftmost(sweep, start))
-        tasks += round_up(width, sweep.column_block) // sweep.column_block
-        start = stop
+    cdef Task task = Task(0, 0, 0, 0, NULL, NULL)
+    cdef Py_ssize_t tasks = 0
+    while advance(sweep, &task):
+        tasks += 1
     return tasks
 
 

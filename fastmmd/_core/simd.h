@@ -101,7 +101,13 @@ VERB vec splat(real x) { vec a = {EACH_LANE(LANE_X)}; return a; }
 VERB vec load(const real *from) { vec a; memcpy(&a, from, sizeof a); return a; }
 VERB void store(real *to, vec a) { memcpy(to, &a, sizeof a); }
 
-/* Conversions of all lanes: to doubles, which are stored or added, and from 32-bit integers. */
+VERB void prefetch(const void *address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
+/* Conversions of all lanes: to and from doubles, and from 32-bit integers. */
 #if LANES == 1
 typedef double doubles;
 typedef int32_t integers;
@@ -113,6 +119,7 @@ typedef int32_t integers __attribute__((vector_size(4 * LANES), aligned(4)));
 #endif
 VERB void store_doubles(double *to, vec a) { *(doubles *)to = CONVERT(a, doubles); }
 VERB void accumulate(double *sums, vec a) { *(doubles *)sums += CONVERT(a, doubles); }
+VERB vec load_doubles(const double *from) { return CONVERT(*(const doubles *)from, vec); }
 VERB vec load_integers(const int32_t *from) { return CONVERT(*(const integers *)from, vec); }
 
 /* The even, or odd, lanes of a and of b. Levels 0 to LOG_LANES - 1 of these transpose a square.

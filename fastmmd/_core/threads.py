@@ -2,13 +2,16 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import permutations, product
 from pathlib import Path
 
 from fastmmd._core import driver
 
 FORKED_WITHOUT_EXEC = 0x40  # among the flags of /proc/self/stat
+MOST_CONTROLLERS = 4  # on one mount, whose orders are all tried
 
 
 def cpu_quota(root: Path = Path("/")) -> float:
@@ -21,8 +24,10 @@ def cpu_quota(root: Path = Path("/")) -> float:
                 continue
             files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
             path = Path(group.lstrip("/"))
-            for parent in (path, *path.parents):
-                folder = root / "sys/fs/cgroup" / controllers / parent
+            # The mount may list the controllers in another order than the kernel does.
+            mounts = map(",".join, permutations(controllers.split(",")[:MOST_CONTROLLERS]))
+            for mount, parent in product({controllers, *mounts}, (path, *path.parents)):
+                folder = root / "sys/fs/cgroup" / mount / parent
                 # No limit reads "max" or -1. A container sees only some of the folders.
                 with suppress(OSError, ValueError):
                     text = " ".join((folder / name).read_text() for name in files)
@@ -39,16 +44,34 @@ def _is_forked_child() -> bool:
     return False
 
 
+def _descends_from_fork_server() -> bool:
+    return any("multiprocessing.forkserver import main" in word for word in sys.orig_argv)
+
+
+def _may_inherit_a_dead_pool() -> bool:
+    """GCC's runtime hangs in a child whose parent had started threads, for any library."""
+    if not _is_forked_child():
+        return False
+    with suppress(OSError):
+        if _descends_from_fork_server():
+            return len(os.listdir(f"/proc/{os.getppid()}/task")) > 1
+    return True
+
+
+def _after_fork() -> None:
+    # A fork server's children stand in for spawned ones, and the server's pool was released.
+    if not _descends_from_fork_server():
+        driver.cap_threads(1)
+
+
 def set_up() -> None:
     """Respect the quota, and keep forked children off a thread pool that they did not inherit."""
-    quota = 1 if _is_forked_child() else cpu_quota()
+    quota = 1 if _may_inherit_a_dead_pool() else cpu_quota()
     if quota < math.inf:
         driver.cap_threads(max(1, int(quota)))
     if hasattr(os, "register_at_fork"):
         # Releasing the pool also spares other libraries that share the runtime a hang.
-        os.register_at_fork(
-            before=driver.release_threads, after_in_child=lambda: driver.cap_threads(1)
-        )
+        os.register_at_fork(before=driver.release_threads, after_in_child=_after_fork)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
-"""Kernels as the engine sees them."""
+"""Kernels as the engine sees them: a formula for the core, or a function in Python."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol, cast
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,8 @@ class Formula(NamedTuple):
     """A shape from `_core/layout.pxd`, applied to s = gain * metric + offset.
 
     The metric is the squared distance in units of `sigma`, or the inner product. Without
-    `sigma`, distances keep the units of the data. A gain of None stands for 1 / columns.
+    `sigma`, distances keep the units of the data. A gain of None stands for 1 / features.
+    The last `n_categories` features hold codes, and differ by 1 if they differ at all.
     """
 
     shape: str
@@ -20,6 +21,7 @@ class Formula(NamedTuple):
     degree: int = 1
     metric: str = "distance"
     squared: bool = False
+    n_categories: int = 0
 
     @property
     def value_at_zero(self) -> float | None:
@@ -29,53 +31,42 @@ class Formula(NamedTuple):
         return 0.0 if self.shape in ("linear", "negative_root") else 1.0
 
 
-class Computed(Protocol):
-    """A kernel that gives its values itself, block by block."""
+class Given(NamedTuple):
+    """A kernel that gives its values itself, block by block. `name` is for messages."""
 
-    def _compute(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray: ...
+    name: str
+    function: Callable[[np.ndarray, Any], Any]
+    squared: bool = False
 
-
-class HasFormula(Computed, Protocol):
-    @property
-    def _formula(self) -> Formula | None: ...
-
-
-KernelLike = Formula | HasFormula
-
-
-class Squared(NamedTuple):
-    """The square of a kernel, which can share its pass over the distances."""
-
-    kernel: HasFormula
-
-    @property
-    def _formula(self) -> Formula | None:
-        formula = self.kernel._formula
-        return formula and formula._replace(squared=True)
-
-    def _compute(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        return computed_block(self.kernel, X, Y) ** 2
+    def block(self, x: np.ndarray, y: np.ndarray | None) -> np.ndarray:
+        """Call it on float64 copies, which it may change, and check what it returns."""
+        expected = len(x), len(x if y is None else y)
+        values = np.asarray(self.function(x.astype(float), None if y is None else y.astype(float)))
+        if values.shape != expected:
+            raise ValueError(
+                f"{self.name} must return shape {expected} for these rows, got {values.shape}"
+            )
+        if values.dtype.kind not in "fiub":
+            raise TypeError(f"{self.name} must return real numbers, got dtype {values.dtype}")
+        if not np.isfinite(values).all():
+            raise ValueError(f"{self.name} returned NaN or infinity")
+        values = np.ascontiguousarray(values, float)
+        return values * values if self.squared else values
 
 
-def formula_of(kernel: KernelLike) -> Formula | None:
-    return kernel if isinstance(kernel, Formula) else kernel._formula
+KernelLike = Formula | Given
+
+
+def squared(kernel: KernelLike) -> KernelLike:
+    """The square of a kernel, which shares its pass over the distances."""
+    return kernel._replace(squared=True)
 
 
 def constant_diagonal(kernels: Sequence[KernelLike]) -> list[float] | None:
     """k(x, x) of each kernel, if none of them depends on x."""
-    values = [(formula := formula_of(kernel)) and formula.value_at_zero for kernel in kernels]
-    return None if None in values else cast(list[float], values)
-
-
-def computed_block(kernel: Computed, x: np.ndarray, y: np.ndarray | None) -> np.ndarray:
-    """Call a user's kernel on float64 copies, which it may change, and check what it returns."""
-    expected = len(x), len(x if y is None else y)
-    block = np.asarray(kernel._compute(x.astype(float), None if y is None else y.astype(float)))
-    name = f"{type(kernel).__name__}._compute"
-    if block.shape != expected:
-        raise ValueError(f"{name} must return shape {expected} for these rows, got {block.shape}")
-    if block.dtype.kind not in "fiub":
-        raise TypeError(f"{name} must return real numbers, got dtype {block.dtype}")
-    if not np.isfinite(block).all():
-        raise ValueError(f"{name} returned NaN or infinity")
-    return np.ascontiguousarray(block, float)
+    values = []
+    for kernel in kernels:
+        if not isinstance(kernel, Formula) or (value := kernel.value_at_zero) is None:
+            return None
+        values.append(value)
+    return values

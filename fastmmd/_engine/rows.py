@@ -1,32 +1,30 @@
-"""Samples, and their packed copies."""
+"""Samples: rows that may lie in several arrays, or in other processes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from fastmmd._core import DOUBLE, SINGLE, WORDS
-from fastmmd._core.driver import PANEL_ROWS, Build, LooseRows, PackedRows
-from fastmmd._input import common_dtype, magnitude, working_dtype
+from fastmmd._core.driver import PANEL_ROWS, OnTheFlyRows, PackedRows
+from fastmmd._engine.packing import LEAST_BYTES, REAL_BUILDS, Packing, pack
+from fastmmd._engine.reals import common_dtype, magnitude, working_dtype
+
+Result = TypeVar("Result")
 
 CHUNK_VALUES = 1 << 19
 # A packed copy does not pay for rows that meet so few others once, nor for so few values.
 FEW_ROWS, FEW_VALUES = 400, 4096
-# Fewer columns gain nothing as bytes; with more, a sum of products could overflow 32 bits.
-BYTE_WIDTHS = range(12, 32769)
-
-# How rows are packed: as "single" or "double" reals, as bytes less that offset, or, for
-# kernels that are computed in Python, not at all.
-Layout = str | int | None
-BUILDS: dict[Layout, Build] = {"single": SINGLE, "double": DOUBLE}
+# Fewer features gain nothing as bytes; with more, a sum of products could overflow 32 bits.
+BYTE_FEATURES = range(12, 32769)
 
 
 class Sample(ABC):
     """Rows that may lie elsewhere than in this process."""
 
     count: int
-    width: int
+    n_features: int
     dtype: np.dtype
 
     def __len__(self) -> int:
@@ -44,6 +42,24 @@ class Sample(ABC):
     def stacked(self, other: Self) -> Self:
         """These rows followed by the other's."""
 
+    @abstractmethod
+    def collect(self, function: Callable[[np.ndarray], Result]) -> list[Result]:
+        """The function's result on each of some chunks that make up the rows."""
+
+    def some(self, most: int) -> np.ndarray:
+        """All rows, or a fixed random subset of `most`."""
+        return self.take(fixed_subset(self.count, most))
+
+
+@lru_cache(maxsize=16)
+def fixed_subset(count: int, most: int) -> np.ndarray:
+    """Rising indices, the same in every call."""
+    indices = np.arange(min(count, most))
+    if count > most:
+        indices = np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    indices.flags.writeable = False
+    return indices
+
 
 class Rows(Sample):
     """Checked arrays, read as one sample without copying them.
@@ -53,7 +69,7 @@ class Rows(Sample):
 
     # Found on first use.
     _magnitude: float | None = None
-    _offsets: set[int] | None = None
+    _byte_packings: set[Packing] | None = None
     _longest: float | None = None
 
     def __init__(
@@ -62,26 +78,41 @@ class Rows(Sample):
         self.parts, self.order, self.reused = parts, order, reused
         self.count = sum(map(len, parts)) if order is None else len(order)
         first = parts[0]
-        self.width = first.shape[1]
+        self.n_features = first.shape[1]
         self.dtype = first.dtype if len(parts) == 1 else common_dtype([p.dtype for p in parts])
-        self._packed: dict[Layout, PackedRows] = {}
+        self._packed: dict[Packing, PackedRows] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_packed": {}}
 
-    def take(self, indices: np.ndarray | slice) -> np.ndarray:
+    def take(self, indices: np.ndarray) -> np.ndarray:
         if self.order is not None:
             indices = self.order[indices]
         if len(self.parts) == 1:
             return _gather(self.parts[0], indices)
-        if isinstance(indices, slice):
-            indices = np.arange(*indices.indices(self.count))
-        rows, start = np.empty((len(indices), self.width), self.dtype), 0
+        if self.count * self.n_features <= FEW_VALUES and self.order is None:
+            return self.span(0, self.count).take(indices, axis=0)
+        rows, start = np.empty((len(indices), self.n_features), self.dtype), 0
         for part in self.parts:
             (inside,) = np.nonzero((start <= indices) & (indices < start + len(part)))
+            if len(inside) == len(indices):
+                return _gather(part, indices - start).astype(self.dtype, copy=False)
             rows[inside] = _gather(part, indices[inside] - start)
             start += len(part)
         return rows
+
+    def span(self, start: int, stop: int) -> np.ndarray:
+        """Consecutive rows, as a view where that is possible."""
+        if self.order is not None:
+            return self.take(np.arange(start, min(stop, self.count)))
+        pieces = []
+        for part in self.parts:
+            if start < len(part) and stop > 0:
+                pieces.append(part[max(start, 0) : stop])
+            start, stop = start - len(part), stop - len(part)
+        if len(pieces) == 1:
+            return pieces[0].astype(self.dtype, copy=False)
+        return np.concatenate(pieces or [self.parts[0][:0]], dtype=self.dtype)
 
     def subset(self, indices: np.ndarray) -> "Rows":
         return Rows(*self.parts, order=indices if self.order is None else self.order[indices])
@@ -90,10 +121,13 @@ class Rows(Sample):
         assert self.order is None and other.order is None
         return Rows(*self.parts, *other.parts)
 
+    def collect(self, function: Callable[[np.ndarray], Result]) -> list[Result]:
+        return [function(chunk) for chunk in self.chunks() if len(chunk)]
+
     def chunks(self) -> Iterator[np.ndarray]:
-        step = (CHUNK_VALUES // self.width // PANEL_ROWS + 1) * PANEL_ROWS
+        step = (CHUNK_VALUES // self.n_features // PANEL_ROWS + 1) * PANEL_ROWS
         if self.order is not None:
-            return (self.take(slice(at, at + step)) for at in range(0, self.count, step))
+            return (self.span(at, at + step) for at in range(0, self.count, step))
         if self.count <= step:
             return iter(self.parts)
         return (part[at : at + step] for part in self.parts for at in range(0, len(part), step))
@@ -107,75 +141,54 @@ class Rows(Sample):
     def largest_squared_norm(self) -> float:
         if self._longest is None:
             dtype = working_dtype([self.dtype])
-            with np.errstate(all="ignore"):
-                reals = (chunk.astype(dtype, copy=False) for chunk in self.chunks())
-                self._longest = max(
-                    (float(np.einsum("ij,ij->i", c, c).max(initial=0)) for c in reals), default=0
-                )
+            reals = (chunk.astype(dtype, copy=False) for chunk in self.chunks())
+            self._longest = max(
+                (float(np.einsum("ij,ij->i", c, c).max(initial=0)) for c in reals), default=0
+            )
         return self._longest
 
-    def byte_offsets(self) -> set[int]:
-        """The offsets that would bring all values between 0 and 255."""
-        if self.dtype.kind == "f" or self.width not in BYTE_WIDTHS:
+    def byte_packings(self) -> set[Packing]:
+        """Those that can hold all values."""
+        if self.dtype.kind == "f" or self.n_features not in BYTE_FEATURES:
             return set()
         if self.dtype.itemsize == 1:
-            return {-128 if self.dtype.kind == "i" else 0}
-        if self._offsets is None:
-            ends = [0, *(int(end) for c in self.chunks() if len(c) for end in (c.min(), c.max()))]
-            self._offsets = {
-                each for each in (0, -128) if each <= min(ends) <= max(ends) < each + 256
+            return {Packing.SIGNED_BYTES if self.dtype.kind == "i" else Packing.UNSIGNED_BYTES}
+        if self._byte_packings is None:
+            low = min(self.collect(lambda chunk: int(chunk.min())), default=0)
+            high = max(self.collect(lambda chunk: int(chunk.max())), default=0)
+            self._byte_packings = {
+                each for each, least in LEAST_BYTES.items() if least <= low and high < least + 256
             }
-        return self._offsets
+        return self._byte_packings
 
-    def packed(self, layout: Layout) -> PackedRows:
-        packed = self._packed.get(layout)
+    def packed(self, packing: Packing) -> PackedRows:
+        packed = self._packed.get(packing)
         if packed is None:
-            if layout is None:
-                packed = PackedRows(DOUBLE, self.count, 0)
-            elif isinstance(layout, int):
-                packed = self._pack_bytes(layout)
-            else:
-                packed = self._pack_reals(BUILDS[layout])
-            self._packed[layout] = packed
+            chunks = self.parts if self._lie_as(packing) else self.chunks()
+            packed = self._packed[packing] = pack(chunks, self.count, self.n_features, packing)
         return packed
 
-    def facing(self, others: int, layout: Layout) -> PackedRows:
-        """As `packed`, for a sweep against so many other rows."""
-        if not self.reused and layout not in self._packed and (build := BUILDS.get(layout)):
-            few = self.count * self.width <= FEW_VALUES or others <= min(FEW_ROWS, self.count)
-            if few and self._holds(build):
-                return LooseRows(build, self.parts, self.width)
-        return self.packed(layout)
+    def operand(self, others: int, packing: Packing) -> PackedRows:
+        """For a sweep against so many other rows: packed now, or on the fly by its tasks."""
+        if not self.reused and packing not in self._packed:
+            few = self.count * self.n_features <= FEW_VALUES or others <= min(FEW_ROWS, self.count)
+            if few and self._lie_as(packing):
+                return OnTheFlyRows(REAL_BUILDS[packing], self.parts, self.n_features)
+        return self.packed(packing)
 
-    def _holds(self, build: Build) -> bool:
+    def _lie_as(self, packing: Packing) -> bool:
         """Whether the core can read the parts as they are."""
+        build = REAL_BUILDS.get(packing)
+        if build is None or self.order is not None:
+            return False
         for part in self.parts:
             if part.dtype != build.dtype:
                 return False
-        return self.order is None
-
-    def _pack_reals(self, build: Build) -> PackedRows:
-        packed, at = PackedRows(build, self.count, self.width), 0
-        for chunk in self.parts if self._holds(build) else self.chunks():
-            packed.put(at, chunk.astype(build.dtype, copy=False))
-            at += len(chunk)
-        return packed
-
-    def _pack_bytes(self, offset: int) -> PackedRows:
-        each = WORDS.word_values
-        depth = -(-self.width // each)
-        packed, at = PackedRows(WORDS, self.count, depth), 0
-        for chunk in self.chunks():
-            values = np.zeros((len(chunk), depth * each), f"u{4 // each}")
-            values[:, : self.width] = chunk.astype(np.int16) - offset if offset else chunk
-            packed.put(at, values.view(WORDS.dtype))
-            at += len(chunk)
-        packed.measure_words()
-        return packed
+        return True
 
 
-def _gather(rows: np.ndarray, indices: np.ndarray | slice) -> np.ndarray:
+def _gather(rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
     # take() is faster than indexing, but would first copy a whole array that has other strides.
-    if isinstance(indices, slice) or not (rows.flags.c_contiguous and rows.flags.aligned):
+    if not (rows.flags.c_contiguous and rows.flags.aligned):
         return rows[indices]
     return rows.take(indices, axis=0)

@@ -1,15 +1,14 @@
-"""From the moments of h to p-values."""
+"""From Σh and Σh² to p-values, for scores h that are symmetric about 0 without a difference."""
 
 import math
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from fastmmd._display import Report, html_report, text_report
 from fastmmd.kernels import Kernel
 
-BETS = 2.0 ** np.arange(-60, 61)
 # Below this the squares of h have lost their digits, and would exaggerate the evidence.
 LEAST_SQUARES = 1e-290
 
@@ -21,7 +20,8 @@ class StreamResult:
     Attributes
     ----------
     statistic : float
-        The mean of h over the blocks: an unbiased estimate of MMD².
+        An estimate of MMD². The block test's is unbiased, and the sequential test's covers what
+        its landmarks see.
     variance : float
         The variance of `statistic`.
     pvalue : float
@@ -31,9 +31,11 @@ class StreamResult:
     n_rows : int
         The rows used from each stream.
     n_blocks, block : int
-        The number of blocks, and their rows.
+        The number of blocks, and the rows of the last.
     kernel : Kernel
         The kernel that saw the strongest difference, to which `statistic` and `variance` belong.
+    memory : int
+        Over about how many rows a row depends on its neighbours; 0 for independent rows.
     """
 
     statistic: float
@@ -44,47 +46,59 @@ class StreamResult:
     n_blocks: int
     block: int
     kernel: Kernel
+    memory: int = 0
 
     def __repr__(self) -> str:
-        return (
-            f"Streaming MMD test ({self.n_rows:,} rows of each, in blocks of {self.block})\n"
-            f"  pvalue          {self.pvalue:.4g}\n"
-            f"  anytime_pvalue  {self.anytime_pvalue:.4g}\n"
-            f"  statistic       {self.statistic:.4g} ± {math.sqrt(self.variance):.2g}\n"
-            f"  kernel          {self.kernel!r}"
+        return text_report(self._report())
+
+    def _repr_html_(self) -> str:
+        return html_report(self._report())
+
+    def _report(self) -> Report:
+        lines = [
+            ("pvalue", f"{self.pvalue:.4g}"),
+            ("anytime_pvalue", f"{self.anytime_pvalue:.4g}"),
+            ("statistic", f"{self.statistic:.4g} ± {math.sqrt(self.variance):.2g}"),
+            ("kernel", repr(self.kernel)),
+        ]
+        if self.memory:
+            lines.append(
+                (
+                    "order",
+                    f"rows depend on each other over about {self.memory:,}, so blocks are longer",
+                )
+            )
+        return Report(
+            f"Streaming MMD test ({self.n_rows:,} rows of each, in {self.n_blocks:,} blocks)", lines
         )
 
 
-def _sums(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Σh and Σh² of each kernel."""
+def sums_of(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Σh and Σh², from [statistic, (count, mean, sum of squared deviations)]."""
     count, mean, deviations = moments.T
     return count * mean, deviations + count * mean * mean
 
 
-def anytime_pvalue(moments: np.ndarray) -> float:
-    """The inverse of the mean of exp(λΣh - λ²Σh²/2) over the kernels and bets λ."""
-    total, squares = _sums(moments)
+def fixed_pvalue(totals: np.ndarray, squares: np.ndarray) -> tuple[float, int]:
+    """The normal tail of the largest Σh / √Σh², with Bonferroni's correction, and its position.
+
+    The variance is taken about 0. About the mean, the test would reject 16% of true nulls at
+    two blocks, and 7% at ten.
+    """
+    scores = np.full(len(totals), -np.inf)
+    np.divide(totals, np.sqrt(squares), out=scores, where=squares > LEAST_SQUARES)
+    strongest = int(scores.argmax())
+    tail = math.erfc(scores[strongest] / math.sqrt(2)) / 2
+    return min(1.0, max(len(totals) * tail, sys.float_info.min)), strongest
+
+
+def anytime_pvalue(totals: np.ndarray, squares: np.ndarray, bets: np.ndarray) -> float:
+    """The inverse of the mean of exp(λΣh - λ²Σh²/2) over the statistics and the bets λ.
+
+    Each is a supermartingale for symmetric h (de la Peña, 1999), so Ville's inequality holds.
+    """
     with np.errstate(all="ignore"):
-        logs = BETS * (total[:, None] - BETS / 2 * squares[:, None])
+        logs = bets * (totals[:, None] - bets / 2 * squares[:, None])
         top = logs.max()
         evidence = top + math.log(np.exp(logs - top).sum() / logs.size)
     return max(math.exp(-evidence), sys.float_info.min) if evidence > 0 else 1.0
-
-
-def stream_result(moments: np.ndarray, kernels: Sequence[Kernel], block: int) -> StreamResult:
-    total, squares = _sums(moments)
-    scores = np.full(len(total), -np.inf)
-    np.divide(total, np.sqrt(squares), out=scores, where=squares > LEAST_SQUARES)
-    strongest = int(scores.argmax())
-    tail = math.erfc(scores[strongest] / math.sqrt(2)) / 2
-    count, mean, deviations = moments[strongest].tolist()
-    return StreamResult(
-        statistic=mean,
-        variance=deviations / (count - 1) / count,
-        pvalue=min(1.0, max(len(kernels) * tail, sys.float_info.min)),
-        anytime_pvalue=anytime_pvalue(moments),
-        n_rows=int(count) * block,
-        n_blocks=int(count),
-        block=block,
-        kernel=kernels[strongest],
-    )

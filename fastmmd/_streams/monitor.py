@@ -1,84 +1,82 @@
 """Watching one stream for drift from a reference."""
 
 import math
-import threading
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastmmd._bandwidth import standardised_kernel
-from fastmmd._engine import Gram, Rows
-from fastmmd._engine.blocks import merged
+from fastmmd._advice import check_sight
+from fastmmd._bandwidth import rbf, standardised_bandwidth
+from fastmmd._engine import Rows, gram
+from fastmmd._engine.routines import level_codes
 from fastmmd._input import (
+    Schema,
     Seed,
     as_generator,
     as_number,
     as_rows,
     as_samples,
     as_whole_number,
-    working_dtype,
+    check_finite,
 )
-from fastmmd._streams import saving
+from fastmmd._memory import SHORT_SHARE, as_order, memory_of
+from fastmmd._pooled import Pooled
+from fastmmd._streams import values
+from fastmmd._streams.buffer import RowBuffer
 from fastmmd._streams.calibration import calibrate
-from fastmmd._streams.dependence import FRAME, dependence_message, lag_moments, looks_dependent
-from fastmmd._streams.waiting import Waiting
-from fastmmd._streams.window import Window
-from fastmmd._two_sample.explanation import Explanation, explain_rows
+from fastmmd._streams.lock import ForkSafeLock
+from fastmmd._streams.saving import Saveable
+from fastmmd._streams.watch import Guard, Watch, as_cells, levels_in, levels_of
+from fastmmd._streams.window import Reference, Window
+from fastmmd._two_sample.explanation import explanation_of
+from fastmmd._two_sample.permutations import BinPermutations
+from fastmmd._two_sample.report import Explanation
+from fastmmd._two_sample.runs import RunPermutations
+from fastmmd._warnings import OrderWarning, warn
 from fastmmd.kernels import Kernel
-from fastmmd.kernels.kernel import as_kernel
+from fastmmd.kernels.kernel import as_kernel, bind, is_of_distances
 
-BATCH_VALUES = 1 << 22
-GUARDED_AT_ONCE = 8 * FRAME
-# A window of reference rows is above the threshold only now and then.
-RESET_DRAWS = 100
-THINNING = "false alarms would come far too often; thin the rows (keep every k-th) or average runs"
+# The reference needs so many windows, and so many times `ert` rows.
+LEAST_WINDOWS, LEAST_RUNS = 10, 2
 
 
-class _Guard(NamedTuple):
-    """The search for dependence in the monitored rows. A reset does not restart it."""
-
-    moments: np.ndarray = np.zeros((1, 3))
-    position: int = 0
-    waiting: Waiting = Waiting()
-    tripped: bool = False
-
-    def plus(self, rows: np.ndarray, kernel: Kernel) -> "_Guard":
-        if self.tripped:
-            return self
-        waiting = self.waiting.plus(rows)
-        ready = waiting.size // GUARDED_AT_ONCE * GUARDED_AT_ONCE
-        if not ready:
-            return _Guard(self.moments, self.position, waiting)
-        moments = merged(self.moments, lag_moments([kernel], waiting.rows[:ready], self.position))
-        rest = Waiting().plus(waiting.rows[ready:])
-        return _Guard(moments, self.position + ready, rest, looks_dependent(moments))
-
-
-class DriftMonitor(saving.Saveable):
+class DriftMonitor(Saveable):
     """Raises an alarm when the last rows of a stream differ from a reference.
 
-    The statistic is the unbiased MMD² between the window and the reference. Its threshold is
-    calibrated to the expected run time (Cobb, Van Looveren and Klaise, 2022). Threads may share a
-    monitor.
+    Threads may share a monitor.
 
     Parameters
     ----------
-    reference : array_like
-        Independent rows from the stream as it should be: at least 10 `window`, and 2 `ert`.
-        They are copied.
+    reference : array_like or table
+        Rows from the stream as it should be, in their own order: at least 10 `window`, and
+        2 `ert`. They are copied.
     kernel : Kernel, optional
         By default RBF at the median distance, with each column measured in its own spread.
     window : int
         How many of the latest rows to compare. More find smaller changes, but later.
     ert : float
         The expected number of rows from a reset to the first false alarm.
+    order : {"auto", "time", "none"}
+        "time" says that a row may depend on its neighbours, and "none" that the rows are
+        independent. "auto" looks at the reference, and refuses a sort or a trend.
     rng : int or numpy.random.Generator, optional
         The source of randomness for calibration and resets.
     progress : bool
         Show a progress bar.
+
+    Notes
+    -----
+    The statistic is the unbiased MMD² between the window and the reference. Its threshold is
+    calibrated to the expected run time [1]_, on shuffles of the reference. For dependent rows the
+    reference is replayed in its own order too, with a reset after each alarm, and each row held
+    against the rows that are not near it.
+
+    References
+    ----------
+    .. [1] Cobb, Van Looveren and Klaise, "Sequential Multivariate Change Detection with Calibrated
+       and Memoryless False Detection Rates", AISTATS 2022.
 
     Examples
     --------
@@ -89,7 +87,6 @@ class DriftMonitor(saving.Saveable):
     """
 
     _saved_as = "DriftMonitor"
-    _window: Window
 
     def __init__(
         self,
@@ -98,32 +95,41 @@ class DriftMonitor(saving.Saveable):
         *,
         window: int = 50,
         ert: float = 1000,
+        order: str = "auto",
         rng: Seed = None,
         progress: bool = False,
     ) -> None:
-        self._size, self._ert = as_whole_number(window, "window", 2), as_number(ert, "ert", 1)
-        generator = as_generator(rng)
-        (rows,), self._columns = as_samples(reference=reference)
-        count, needed = len(rows), max(10 * self._size, math.ceil(2 * self._ert))
+        size, self._ert = as_whole_number(window, "window", 2), as_number(ert, "ert", 1)
+        generator, self._order = as_generator(rng), as_order(order)
+        kernel = None if kernel is None else as_kernel(kernel)
+        (rows,), columns = as_samples(reference=reference)
+        count, needed = len(rows), max(LEAST_WINDOWS * size, math.ceil(LEAST_RUNS * self._ert))
         if count < needed:
             raise ValueError(
                 f"reference has {count} rows, but window={window} and ert={ert} need {needed} "
                 "(10 window, and 2 ert); give more rows, or lower those"
             )
-        self._reference = sample = Rows(np.array(rows, order="C"), reused=True)
-        self._kernel = standardised_kernel(sample) if kernel is None else as_kernel(kernel)
-        if looks_dependent(lag_moments([self._kernel], rows, 0)):
-            remedy = f"{THINNING}; if only the reference is sorted, shuffle it"
-            raise ValueError(dependence_message("reference", remedy))
-        (row_sums,) = Gram(sample, [self._kernel], progress=progress).sums()
-        self._own_term = float(row_sums.sum()) / (count * (count - 1))
-        precision = working_dtype([rows.dtype])
-        self._threshold = calibrate(
-            sample, self._kernel, row_sums, self._size, self._ert, generator, precision
+        takes_gaps = kernel is None or is_of_distances(kernel)
+        self._schema = schema = Schema.fit(
+            [rows], columns, ignore_rounding=kernel is None, open_ended=True, flag_all=takes_gaps
         )
-        self._seed, self._resets = int(generator.integers(2**52)), 0
-        self._guard, self._lock = _Guard(), threading.Lock()
-        self.reset()
+        features = np.array(schema.encode(rows), order="C")
+        sample, self._levels = (
+            Rows(features, reused=True),
+            levels_of(reference, features, schema, count),
+        )
+        self._memory = _memory_of_reference(sample, schema, order)
+        self._kernel = (
+            rbf(standardised_bandwidth(sample, schema), schema) if kernel is None else kernel
+        )
+        bound = bind(self._kernel, schema, sample)
+        (row_sums,) = gram(sample, [bound], progress=progress).sums()
+        own_term = float(row_sums.sum()) / (count * (count - 1))
+        check_sight([self._kernel], sample, schema, np.array([own_term]))
+        self._reference = Reference(sample, bound, size, own_term)
+        self._threshold = calibrate(self._reference, row_sums, self._ert, self._memory, generator)
+        self._seed, self._guard = int(generator.integers(2**52)), ForkSafeLock()
+        self._now = Watch(self._fresh_window(0), columns, {}, Guard(), 1, np.zeros(0))
 
     @property
     def kernel(self) -> Kernel:
@@ -133,7 +139,7 @@ class DriftMonitor(saving.Saveable):
     @property
     def statistic(self) -> float:
         """The unbiased MMD² between the window and the reference."""
-        return self._mmd2(self._window)
+        return float(self._reference.mmd2(self._now.window.terms.sum()))
 
     @property
     def threshold(self) -> float:
@@ -143,16 +149,25 @@ class DriftMonitor(saving.Saveable):
     @property
     def window_rows(self) -> np.ndarray:
         """A copy of the rows in the window, oldest first."""
-        return self._window.rows.copy()
+        now = self._now
+        return as_cells(
+            self._schema.decode(now.window.rows).copy(), now.columns, self._levels | now.levels
+        )
+
+    @property
+    def last_statistics(self) -> np.ndarray:
+        """The statistic after each row of the last batch. `plot.drift` draws it."""
+        return self._now.last_statistics.copy()
 
     def update(self, rows: ArrayLike) -> np.ndarray:
         """Take the next rows. An alarm does not reset the monitor; a refused batch changes nothing.
 
-        Warns once if the rows depend on their neighbours, which causes false alarms.
+        Warns once if the rows depend on their neighbours while the reference's did not, which
+        causes false alarms.
 
         Parameters
         ----------
-        rows : array_like
+        rows : array_like or table
             Rows by features. Pass a single row as ``[row]``.
 
         Returns
@@ -160,40 +175,44 @@ class DriftMonitor(saving.Saveable):
         ndarray of bool
             For each row, whether the window that ends with it is above the threshold.
         """
-        batch, _ = as_rows(rows, "rows", self._columns, least=0)
-        if not len(batch):
-            return np.zeros(0, bool)
-        alarms = []
-        step = max(self._size, BATCH_VALUES // (batch.shape[1] + 16))
-        limit = (self._threshold - self._own_term) / self._pair_weight
-        with self._lock:
-            window, guard = self._window, self._guard
-            for start in range(0, len(batch), step):
-                part = batch[start : start + step]
-                new = Rows(part)
-                scores = self._scores(self._reference_sums(new), self._reference.count)
-                window, totals = window.slid(new, scores, self._kernel)
-                alarms.append(totals > limit)
-                guard = guard.plus(part, self._kernel)
-            if guard.tripped and not self._guard.tripped:
+        reference, schema = self._reference, self._schema
+        with self._guard.lock:
+            window, columns, levels, guard, resets, _ = now = self._now
+            batch, known = as_rows(rows, "rows", columns, least=0)
+            if not len(batch) or known is None:
+                self._now = now._replace(last_statistics=np.zeros(0))
+                return np.zeros(0, bool)
+            if known.kinds and not schema.n_categories:  # there is no flag for a gap
+                check_finite(batch, "rows", 0, known)
+            batch = schema.encode(batch, known)
+            scores = reference.scores(reference.sums(batch), reference.rows.count)
+            window, totals = window.slid(batch, scores, reference.kernel)
+            if schema.categories:
+                levels = levels_in(
+                    window.rows, levels | levels_of(rows, batch, schema, reference.size), schema
+                )
+            if not self._memory and self._order != "none":
+                guard = guard.plus(batch, schema.n_categories)
+            if guard.dependence.found and not now.guard.dependence.found:
                 # First, in case warnings are errors: then the batch is refused, but only once.
-                self._guard = guard
-                warnings.warn(dependence_message("the stream", THINNING), stacklevel=2)
-            self._window, self._guard = window, guard
-        return alarms[0] if len(alarms) == 1 else np.concatenate(alarms)
+                self._now = now._replace(guard=guard)
+                warn(
+                    "the rows of the stream are autocorrelated, repeated or sorted, but those of the "
+                    "reference were not, so false alarms will come far too often; pass the reference "
+                    "in time order, unshuffled",
+                    OrderWarning,
+                )
+            statistics = reference.mmd2(totals)
+            self._now = Watch(window, known, levels, guard, resets, statistics)
+        return statistics > self._threshold
 
     def reset(self) -> None:
         """Fill the window with random reference rows that raise no alarm."""
-        with self._lock:
-            rng, count = np.random.default_rng([self._seed, self._resets]), len(self._reference)
-            for _ in range(RESET_DRAWS):
-                rows = self._reference.take(rng.choice(count, self._size, replace=False))
-                drawn = Rows(rows)
-                sums = self._reference_sums(drawn) - Gram(drawn, [self._kernel]).diagonal()[0]
-                window = Window.of(rows, self._scores(sums, count - 1), self._kernel)
-                if self._mmd2(window) <= self._threshold:
-                    break
-            self._window, self._resets = window, self._resets + 1
+        with self._guard.lock:
+            now = self._now
+            self._now = now._replace(
+                window=self._fresh_window(now.resets), levels={}, resets=now.resets + 1
+            )
 
     def explain(self, *, n_rows: int = 5) -> Explanation:
         """Say where the window differs from the reference.
@@ -208,56 +227,93 @@ class DriftMonitor(saving.Saveable):
         Explanation
             Its ``x_rows`` index the reference, and its ``y_rows`` index `window_rows`.
         """
-        (reference,), count = self._reference.parts, as_whole_number(n_rows, "n_rows")
-        return explain_rows(reference, self._window.rows, self._columns, self._kernel, count)
+        n_rows, now, sample = as_whole_number(n_rows, "n_rows"), self._now, self._reference.rows
+        sizes, rng = (len(sample), self._reference.size), np.random.default_rng(self._seed)
+        design = (
+            RunPermutations(*sizes, self._memory, rng)
+            if self._memory
+            else BinPermutations(*sizes, rng)
+        )
+        pooled = Pooled(Rows(*sample.parts, now.window.rows), len(sample), self._schema)
+        levels = self._levels | now.levels
+        return explanation_of(pooled, now.columns, self._kernel, n_rows, design, lambda _: levels)
 
-    def _reference_sums(self, rows: Rows) -> np.ndarray:
-        return Gram(rows, (self._kernel,), self._reference).sums()[0]
+    def _fresh_window(self, resets: int) -> Window:
+        return self._reference.quiet_window(
+            np.random.default_rng([self._seed, resets]), self._threshold
+        )
 
-    def _scores(self, sums: np.ndarray, count: int) -> np.ndarray:
-        """Sums over `count` reference rows, in units of a pair within the window."""
-        return sums * ((1 - self._size) / count)
-
-    @property
-    def _pair_weight(self) -> float:
-        return 2 / (self._size * (self._size - 1))
-
-    def _mmd2(self, window: Window) -> float:
-        return float(window.total * self._pair_weight + self._own_term)
-
-    def _save(self) -> tuple[saving.State, Sequence[Kernel]]:
-        with self._lock:
-            window, guard, resets = self._window, self._guard, self._resets
+    def _save(self) -> tuple[values.State, Sequence[Kernel]]:
+        now = self._now
         fields = {
             "ert": self._ert,
             "threshold": self._threshold,
+            "order": self._order,
+            "memory": self._memory,
             "seed": self._seed,
-            "resets": resets,
-            "columns": saving.save_columns(self._columns),
-            "reference": saving.save_array(self._reference.parts[0]),
-            "reference_term": self._own_term,
-            "window": {name: saving.save_array(part) for name, part in window._asdict().items()},
+            "resets": now.resets,
+            "columns": values.save_columns(now.columns),
+            "schema": values.save_schema(self._schema),
+            "levels": sorted((self._levels | now.levels).values()),
+            "reference": values.save_array(self._reference.rows.parts[0]),
+            "reference_term": self._reference.own_term,
+            "window": {
+                name: values.save_array(part) for name, part in now.window._asdict().items()
+            },
+            "last_statistics": values.save_array(now.last_statistics),
             "guard": {
-                "moments": saving.save_array(guard.moments),
-                "position": guard.position,
-                "waiting": saving.save_array(guard.waiting.rows),
-                "tripped": guard.tripped,
+                "dependence": values.save_dependence(now.guard.dependence),
+                "position": now.guard.position,
+                "waiting": values.save_array(now.guard.waiting.rows),
             },
         }
         return fields, [self._kernel]
 
     def _load(self, state: Mapping[str, Any], kernels: list[Kernel]) -> None:
-        (self._kernel,), self._lock = kernels, threading.Lock()
+        (self._kernel,), self._guard = kernels, ForkSafeLock()
         self._ert, self._threshold = state["ert"], float(state["threshold"])
-        self._seed, self._resets = int(state["seed"]), int(state["resets"])
-        self._columns = saving.load_columns(state["columns"], "reference")
-        self._reference = Rows(saving.load_array(state["reference"]), reused=True)
-        self._own_term = state["reference_term"]
-        self._window = Window(*(saving.load_array(state["window"][n]) for n in Window._fields))
-        self._size, guard = len(self._window.rows), state["guard"]
-        self._guard = _Guard(
-            saving.load_array(guard["moments"]),
-            int(guard["position"]),
-            Waiting().plus(saving.load_array(guard["waiting"])),
-            guard["tripped"],
+        self._order, self._memory, self._seed = (
+            state["order"],
+            int(state["memory"]),
+            int(state["seed"]),
         )
+        self._schema = schema = values.load_schema(state["schema"], "reference")
+        window = Window(*(values.load_array(state["window"][name]) for name in Window._fields))
+        rows, saved = values.load_array(state["reference"]), state["guard"]
+        self._reference = Reference(
+            Rows(rows, reused=True),
+            bind(self._kernel, schema),
+            len(window.rows),
+            state["reference_term"],
+        )
+        levels = dict(
+            zip(level_codes(list(state["levels"])).tolist(), state["levels"], strict=True)
+        )
+        self._levels = levels_in(rows, levels, schema)
+        waiting = RowBuffer().plus(values.load_array(saved["waiting"]))
+        self._now = Watch(
+            window,
+            values.load_columns(state["columns"], "reference"),
+            levels_in(window.rows, levels, schema),
+            Guard(values.load_dependence(saved["dependence"]), int(saved["position"]), waiting),
+            int(state["resets"]),
+            values.load_array(state["last_statistics"]),
+        )
+
+
+def _memory_of_reference(sample: Rows, schema: Schema, order: str) -> int:
+    if order == "none":
+        return 0
+    memory = memory_of(sample, schema)
+    if memory.is_trend and order == "auto":
+        raise ValueError(
+            "the rows of reference are sorted or follow a trend, and no test can tell which. Pass "
+            'order="time" if they are a series, or order="none" if their order means nothing'
+        )
+    if memory.rows > max(SHORT_SHARE * len(sample), 1):
+        warn(
+            f"the reference is short for its memory: its {len(sample):,} rows depend on each other "
+            f"over about {memory.rows:,}, so the rate of false alarms is rough; give it more rows",
+            OrderWarning,
+        )
+    return max(memory.rows, int(order == "time"))

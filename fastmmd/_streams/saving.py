@@ -1,22 +1,19 @@
-"""Saved state as plain JSON data. docs/saved-state.md describes the format."""
+"""Saving and restoring an object's whole state. docs/saved-state.md describes the format."""
 
-import base64
 import json
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
 from fastmmd import kernels as built_in
-from fastmmd._input import Columns
+from fastmmd._streams.migrations import from_format_1
+from fastmmd._streams.values import State
 from fastmmd.kernels import Kernel
-from fastmmd.kernels._built_in import BuiltInKernel
-from fastmmd.kernels.kernel import Kernels, as_kernels
+from fastmmd.kernels._built_in import BuiltInKernel, parameters_of
+from fastmmd.kernels.kernel import Kernels, as_kernels, name_of
 
-FORMAT = 1
-State = dict[str, Any]
+FORMAT = 2
 
 
 class Saveable(ABC):
@@ -68,26 +65,9 @@ class Saveable(ABC):
     def __setstate__(self, saved: tuple[Mapping[str, Any], Kernels | None]) -> None:
         state, kernel = saved
         _verify(state, self._saved_as)
+        if state["format"] == 1:
+            state = from_format_1(state)
         self._load(state, _kernels(state["kernels"], kernel))
-
-
-def save_array(array: np.ndarray) -> State:
-    little = array.astype(array.dtype.newbyteorder("<"), copy=False)
-    text = base64.b64encode(little.tobytes()).decode()
-    return {"dtype": little.dtype.str, "shape": list(array.shape), "base64": text}
-
-
-def load_array(saved: Mapping[str, Any]) -> np.ndarray:
-    values = np.frombuffer(base64.b64decode(saved["base64"]), saved["dtype"])
-    return values.reshape([int(size) for size in saved["shape"]]).copy()
-
-
-def save_columns(columns: Columns | None) -> State | None:
-    return columns and {"width": columns.width, "names": columns.names and list(columns.names)}
-
-
-def load_columns(saved: Mapping[str, Any], source: str) -> Columns:
-    return Columns(int(saved["width"]), saved["names"] and tuple(saved["names"]), source)
 
 
 def _checksum(state: Mapping[str, Any]) -> int:
@@ -100,9 +80,9 @@ def _checksum(state: Mapping[str, Any]) -> int:
 def _verify(state: Any, name: str) -> None:
     if not isinstance(state, Mapping):
         raise TypeError(f"state must be the dict from state_dict(), got {type(state).__name__}")
-    if state.get("format") != FORMAT:
+    if state.get("format") not in range(1, FORMAT + 1):
         raise ValueError(
-            f"state has format {state.get('format')!r}, but this release reads format {FORMAT}; "
+            f"state has format {state.get('format')!r}, but this release reads formats 1 to {FORMAT}; "
             "it is damaged, or needs a newer fastmmd"
         )
     try:
@@ -116,9 +96,14 @@ def _verify(state: Any, name: str) -> None:
 
 
 def _describe(kernel: Kernel) -> State:
-    name = type(kernel).__name__
+    name = name_of(kernel)
     if isinstance(kernel, BuiltInKernel) and type(kernel) is getattr(built_in, name, None):
-        return {"class": name, "parameters": json.loads(json.dumps(kernel._parameters))}
+        # Bandwidths by name become pairs, since other JSON tools may reorder keys.
+        plain = {
+            k: list(v.items()) if isinstance(v, dict) else v
+            for k, v in parameters_of(kernel).items()
+        }
+        return {"class": name, "parameters": json.loads(json.dumps(plain))}
     return {"custom": name}
 
 
@@ -134,4 +119,11 @@ def _kernels(described: list[State], given: Kernels | None) -> list[Kernel]:
                 f"state was saved with your own kernel {each['custom']}, which JSON cannot hold; "
                 "pass the same kernel again: from_state_dict(state, kernel=...)"
             )
-    return [getattr(built_in, each["class"])(**each["parameters"]) for each in described]
+    return [_built_in(each["class"], each["parameters"]) for each in described]
+
+
+def _built_in(name: str, parameters: State) -> Kernel:
+    sigma = parameters.get("sigma")
+    if isinstance(sigma, list) and isinstance(sigma[0], list):
+        parameters = {**parameters, "sigma": dict(sigma)}
+    return getattr(built_in, name)(**parameters)

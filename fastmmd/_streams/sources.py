@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fastmmd._input import Columns, as_rows, is_dask
+from fastmmd._input import Columns, as_rows, is_dask, is_table, take_rows
+from fastmmd._input.tables import are_named_rows
 
 CHUNK_VALUES = 1 << 23
-FIRST_LOOK = 2048
+# A test that may stop looks after every so many rows, or after this part of the rows so far.
+LOOK, GROWTH = 1024, 8
+CHUNK_MULTIPLE = 2048
 
 
 class Source:
@@ -18,18 +21,34 @@ class Source:
     def __init__(self, data: Any, name: str) -> None:
         self.name = name
         self.length: int | None = None
-        if hasattr(data, "shape") and not isinstance(data, Iterator):
-            if len(data.shape) not in (1, 2) or hasattr(data, "todense"):
-                # Raises the usual error, without reading a file for it.
-                as_rows(data if hasattr(data, "todense") else np.broadcast_to(0, data.shape), name)
-            self.length = known_length(data, name)
+        if is_dask(data):
+            data = dask_array(data, name)
+        if is_table(data) and not hasattr(type(data), "collect"):
+            self.length = len(data)
+        elif hasattr(data, "shape") and not isinstance(data, Iterator):
+            if not len(data.shape) or hasattr(data, "todense"):
+                as_rows(data, name)  # raises the usual error
+            self.length = int(data.shape[0])
+        elif are_named_rows(data):
+            self.length = len(data)
         elif not _holds_chunks(data):
-            data = as_rows(data, name, least=0, check=False)[0]
+            rows, columns = as_rows(data, name, least=0, check=False)
+            data = rows.reshape(len(rows), *columns.item_shape) if columns else rows
             self.length = len(data)
         self.data = data
 
+    @property
+    def is_in_memory(self) -> bool:
+        return isinstance(self.data, np.ndarray | list | tuple) or is_table(self.data)
+
     def slice(self, start: int, stop: int) -> Any:
         rows = getattr(self.data, "iloc", self.data)[start:stop]
+        return rows.compute() if is_dask(rows) else rows
+
+    def every(self, stride: int) -> Any:
+        if is_table(self.data):
+            return take_rows(self.data, np.arange(0, len(self.data), stride))
+        rows = self.data[::stride]
         return rows.compute() if is_dask(rows) else rows
 
     def chunks(self, size: int | None, growing: bool, most: float) -> Iterator[Any]:
@@ -38,15 +57,20 @@ class Source:
             yield from map(self._checked, self.data)
             return
         start, stop = 0, int(min(self.length, most))
-        width = max((1, *self.data.shape[1:]))
-        largest = size or FIRST_LOOK * math.ceil(CHUNK_VALUES / FIRST_LOOK / width)
+        width = max(1, math.prod(getattr(self.data, "shape", (0,))[1:]))
+        largest = size or CHUNK_MULTIPLE * math.ceil(CHUNK_VALUES / CHUNK_MULTIPLE / width)
         while start < stop:
-            step = min(largest, max(FIRST_LOOK, start)) if growing and not size else largest
+            step = (
+                min(largest, LOOK * (1 + start // (GROWTH * LOOK)))
+                if growing and not size
+                else largest
+            )
             yield self.slice(start, min(start + step, stop))
             start += step
 
     def _checked(self, chunk: Any) -> Any:
-        if not isinstance(chunk, str | Mapping) and _depth(chunk) < 2 and np.size(chunk):
+        named = are_named_rows(chunk) or isinstance(chunk, str | Mapping)
+        if not named and _depth(chunk) < 2 and np.size(chunk):
             raise ValueError(
                 f"{self.name} yields an item of shape {np.shape(chunk)}, which may be one row or "
                 "a chunk of scalars and so is ambiguous; yield 2-D chunks, with row[None] for "
@@ -55,12 +79,22 @@ class Source:
         return chunk
 
 
-def known_length(data: Any, name: str) -> int:
-    if is_dask(data) and hasattr(data, "iloc"):
-        raise TypeError(f"{name} is a Dask DataFrame; pass {name}.to_dask_array(lengths=True)")
-    if any(size != size for size in data.shape):
+def dask_array(data: Any, name: str) -> Any:
+    """The Dask array that holds a collection's numbers, with its length known."""
+    if hasattr(data, "iloc"):
+        raise TypeError(
+            f"{name} is a Dask DataFrame. If it holds only numbers, pass "
+            f"{name}.to_dask_array(lengths=True). Else pass {name}.compute() to the plain function, "
+            f"or (part.compute() for part in {name}.partitions) to fastmmd.stream_test"
+        )
+    array = (
+        data.data if hasattr(data, "dims") and hasattr(data, "dtype") else data
+    )  # xarray wraps one
+    if not hasattr(array, "chunks") or not hasattr(array, "shape"):
+        raise TypeError(f"{name} must be a Dask array, got {type(data).__name__}")
+    if any(size != size for size in array.shape):
         raise ValueError(f"{name} has unknown chunk sizes; call {name}.compute_chunk_sizes() first")
-    return int(data.shape[0])
+    return array
 
 
 def _depth(item: Any) -> int:
@@ -72,6 +106,8 @@ def _depth(item: Any) -> int:
 def _holds_chunks(data: Any) -> bool:
     if isinstance(data, list | tuple):
         return _depth(data) > 2
+    if hasattr(type(data), "collect"):  # a lazy frame, which `as_rows` refuses
+        return False
     if isinstance(data, str | bytes | Mapping | set | range) or hasattr(data, "__array__"):
         return False
     return isinstance(data, Iterable)

@@ -1,13 +1,17 @@
-"""A sliding window of rows, with the kernel sums that its MMD² needs."""
+"""A sliding window of rows, with the kernel sums that its MMD² to a reference needs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fastmmd._core.driver import slide_terms
-from fastmmd._engine import Gram, Rows
-from fastmmd._input import common_dtype
-from fastmmd.kernels import Kernel
+from fastmmd._engine import KernelLike, Rows, common_dtype, gram
+from fastmmd._engine.routines import slide_terms
+from fastmmd._estimators import pair_counts
+
+# Each new row has a value with each row of its window. So many are held at a time.
+BAND_VALUES = 1 << 20
+# A window of reference rows is above the threshold only now and then.
+RESET_DRAWS = 100
 
 
 class Window(NamedTuple):
@@ -17,20 +21,53 @@ class Window(NamedTuple):
     terms: np.ndarray  # each row's score with the reference, plus its sum over the later rows
 
     @classmethod
-    def of(cls, rows: np.ndarray, scores: np.ndarray, kernel: Kernel) -> "Window":
-        return cls(rows, scores + Gram(Rows(rows), (kernel,)).both_sums()[1][0])
+    def of(cls, rows: np.ndarray, scores: np.ndarray, kernel: KernelLike) -> "Window":
+        return cls(rows, scores + gram(Rows(rows), (kernel,)).both_sums()[1][0])
 
-    def slid(self, new: Rows, scores: np.ndarray, kernel: Kernel) -> tuple["Window", np.ndarray]:
+    def slid(
+        self, new: np.ndarray, scores: np.ndarray, kernel: KernelLike
+    ) -> tuple["Window", np.ndarray]:
         """The window after the new rows, and after each of them the sum of its terms."""
-        size, count = len(self.rows), new.count
-        dtype = common_dtype([self.rows.dtype, new.dtype])
-        line = np.concatenate((self.rows, *new.parts), dtype=dtype)
+        size, count = len(self.rows), len(new)
+        if count > 1 and count * size > BAND_VALUES:
+            window, first = self.slid(new[: count // 2], scores[: count // 2], kernel)
+            window, second = window.slid(new[count // 2 :], scores[count // 2 :], kernel)
+            return window, np.concatenate([first, second])
+        line = np.concatenate((self.rows, new), dtype=common_dtype([self.rows.dtype, new.dtype]))
         places = np.arange(size + count)
-        band = places[1 : count + 1], places[size:]
-        sums = Gram(new, (kernel,), Rows(line), band=band).both_sums()
-        terms, totals = slide_terms(self.terms, scores, *sums)
+        band = gram(
+            Rows(line[size:]), (kernel,), Rows(line), band=(places[1 : count + 1], places[size:])
+        )
+        terms, totals = slide_terms(self.terms, scores, band.condensed().astype(float, copy=False))
         return Window(line[count:].copy(), terms), totals
 
-    @property
-    def total(self) -> float:
-        return self.terms.sum()
+
+class Reference(NamedTuple):
+    """The rows that a window of `size` is held against, under one kernel."""
+
+    rows: Rows
+    kernel: KernelLike
+    size: int
+    own_term: float  # the mean kernel value between two of the rows
+
+    def sums(self, rows: np.ndarray) -> np.ndarray:
+        return gram(Rows(rows), (self.kernel,), self.rows).sums()[0]
+
+    def scores(self, sums: np.ndarray, count: int | np.ndarray) -> np.ndarray:
+        """Rows' sums over `count` reference rows, in units of a pair within the window."""
+        return sums * ((1 - self.size) / count)
+
+    def mmd2(self, total: np.ndarray) -> np.ndarray:
+        """Unbiased, from the sum of a window's terms."""
+        return total * (2 / pair_counts(self.size, len(self.rows), True)[0]) + self.own_term
+
+    def quiet_window(self, rng: np.random.Generator, threshold: float) -> Window:
+        """Of random reference rows that raise no alarm."""
+        count = len(self.rows)
+        for _ in range(RESET_DRAWS):
+            rows = self.rows.take(rng.choice(count, self.size, replace=False))
+            sums = self.sums(rows) - gram(Rows(rows), (self.kernel,)).diagonal()[0]
+            window = Window.of(rows, self.scores(sums, count - 1), self.kernel)
+            if self.mmd2(window.terms.sum()) <= threshold:
+                break
+        return window

@@ -1,49 +1,32 @@
 """Noticing a bandwidth at which the picks mean nothing."""
 
 import math
-import warnings
 
 import numpy as np
 
-from fastmmd._bandwidth import summary_kernel
-from fastmmd._summaries.population import Landscape
+from fastmmd._advice import advise
+from fastmmd._input import Schema
+from fastmmd._summaries.embedding import MeanEmbedding
+from fastmmd.kernels import Kernel
 from fastmmd.kernels._built_in import RadialKernel
 
-ROUGH_MEDIAN_ROWS = 300
 
-
-class BandwidthWarning(UserWarning):
-    """The bandwidth is so narrow or wide that rounding or the order of the rows decides the picks.
-
-    The message names a σ that works.
-    """
-
-
-def check_bandwidth(landscape: Landscape, picks: np.ndarray, name: str) -> None:
-    kernel, population = landscape.kernel, landscape.population
+def check_bandwidth(
+    name: str, kernel: Kernel, embedding: MeanEmbedding, picks: np.ndarray, schema: Schema
+) -> None:
+    population = embedding.population
     if not isinstance(kernel, RadialKernel):
         return
     ceiling: float | np.ndarray = 1.0
     if population.classes is not None:
-        ceiling = np.bincount(population.classes, population.shares())[population.classes[picks]]
-    lonely = _mostly(landscape.others[picks] <= landscape.tolerance)
+        masses = np.bincount(population.classes, population.weights)
+        ceiling = masses[population.classes[picks]] / population.mass
+    lonely = _mostly(embedding.others[picks] <= embedding.tolerance)
     # Later picks turn on second-order terms, hence the root.
-    flat = _mostly(landscape.means[picks] > ceiling * (1 - math.sqrt(landscape.resolution)))
-    if not (lonely or flat):
-        return
-    usable = summary_kernel(population.sample, ROUGH_MEDIAN_ROWS).sigma
-    if lonely and np.min(kernel.sigma) < usable / 2:
-        problem = "narrow that rows see no neighbours"
-    elif flat and np.max(kernel.sigma) > usable * 2:
-        problem = "wide that all rows look alike"
-    else:
-        return
-    warnings.warn(
-        f"{name}={kernel!r} is so {problem}, and rounding or the order of the rows decides the "
-        f"picks; try sigma={usable:.3g}",
-        BandwidthWarning,
-        stacklevel=3,
-    )
+    flat = _mostly(embedding.means[picks] > ceiling * (1 - math.sqrt(embedding.resolution)))
+    if lonely or flat:
+        consequence = "rounding or the order of the rows decides the picks"
+        advise(name, kernel, lonely, consequence, population.sample, schema)
 
 
 def _mostly(flags: np.ndarray) -> bool:

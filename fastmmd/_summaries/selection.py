@@ -17,7 +17,8 @@ class Selection:
     Attributes
     ----------
     rows : ndarray
-        The chosen rows.
+        The chosen rows, with items such as images in their own shape. A table that holds more
+        than numbers gives an array of objects.
     labels : ndarray or None
         Their labels, if the data set has any.
     indices : ndarray
@@ -28,6 +29,8 @@ class Selection:
         For prototypes selected with ``weighted=True``, their weights.
     witness : ndarray or None
         For criticisms, the witness at each: positive where the prototypes cover too little.
+    table : table or None
+        If the data set is a table, its chosen rows, with its index and types.
 
     Examples
     --------
@@ -42,6 +45,7 @@ class Selection:
     mmd2: np.ndarray | None = None
     weights: np.ndarray | None = None
     witness: np.ndarray | None = None
+    table: Any = None
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.rows, self.labels))

@@ -2,149 +2,223 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
-from fastmmd._engine import Gram, Rows, Sample, gram, matrix_forms
-from fastmmd._engine.formula import constant_diagonal
-from fastmmd._input import working_dtype
-from fastmmd._progress import tracked
-from fastmmd._two_sample.resamples import Resampled, as_flags, as_mask, batches, random_masks
-from fastmmd._two_sample.sums import unbiased_mmd2
-from fastmmd.kernels import Kernel
+from fastmmd._engine import (
+    KernelLike,
+    Rows,
+    Sample,
+    constant_diagonal,
+    gram,
+    kernel_row,
+    working_dtype,
+)
+from fastmmd._engine.linalg import inner_products, stored_quadratic_forms
+from fastmmd._engine.routines import draw_subsets
+from fastmmd._estimators import mmd2_of_sums, pair_counts
+from fastmmd._two_sample.design import (
+    Design,
+    KernelStatistics,
+    Statistics,
+    as_flags,
+    as_mask,
+    tie_rounding,
+)
 
-WANTED_BINS, FEWEST_BINS = 128, 8
-# Up to here the exact test takes milliseconds.
-EXACT_ROWS = 500
+# Σ v_i v_j K_ij over i ≠ j for each mask, given v at unmarked and at marked units.
+QuadraticForms = Callable[[float, float, np.ndarray], np.ndarray]
+
+WANTED_BINS, FEWEST_BINS = 128, 8  # in all, and in the smaller sample
+MOST_BINS = 256  # of the larger sample. Its other rows stay where they are.
 # With a smaller sample of at most this share, it is cheaper to visit each resample's own pairs.
-LOPSIDED = {"exact": 1 / 8, "binned": 1 / 64}
-GATHERED_VALUES = 1 << 22
-# Roundings that all go one way are fewer than those that a tie allows for.
+LOPSIDED = 1 / 8
+GATHERED_VALUES = 1 << 19
+# An outlier's row sum has roundings that all go one way: at most 8, of a tie's 128.
 COHERENT_SHARE = 1 / 16
 
 
-def choose_method(n: int, m: int) -> str:
-    exact = n + m <= EXACT_ROWS or min(n, m) <= LOPSIDED["binned"] * (n + m)
-    return "exact" if exact else "binned"
+class Permutations(Design):
+    """Each unit is a slot. A mask marks those of the smaller sample, and the first `movable` move.
 
-
-class Permutations:
-    """X is the first n of the pooled rows. A mask marks the units of the smaller sample."""
+    Units are numbered at random, so the data's statistic is rounded just as a resample's is.
+    """
 
     def __init__(
         self,
-        pooled: Sample,
-        n: int,
-        kernels: Sequence[Kernel],
-        n_resamples: int,
-        rng: np.random.Generator,
-        progress: bool,
-    ) -> None:
-        self.pooled, self.kernels = pooled, kernels
-        self.n_resamples, self.rng, self.progress = n_resamples, rng, progress
-        x, y = np.arange(n), np.arange(n, len(pooled))
-        self.small, self.large = (x, y) if len(x) <= len(y) else (y, x)
-
-    def run(self, method: str) -> Resampled:
-        n, m = len(self.small), len(self.large)
-        size = 1
-        if method == "binned":
-            size = max(1, min(math.ceil((n + m) / WANTED_BINS), n // FEWEST_BINS))
-        if n <= LOPSIDED[method] * (n + m):
-            statistics, total = self._by_gathering(size)
-        elif method == "binned":
-            statistics, total = self._by_bins(size)
-        else:
-            statistics, total = self._by_rows()
-        # Roundings of different rows mostly cancel. Doubles have the digits to assume the worst.
-        single = working_dtype([self.pooled.dtype]).itemsize == 4
-        coherent = self._outlier_sum() if single else np.abs(total)
-        term_size = np.maximum(np.abs(total) / (n + m), coherent * COHERENT_SHARE) / (n * m)
-        return Resampled(statistics, statistics[:, 0], term_size)
-
-    def _outlier_sum(self) -> np.ndarray | float:
-        """Roughly the largest row sum, for kernels under which one row can outweigh all others."""
-        if constant_diagonal(self.kernels) == [1.0] * len(self.kernels):
-            return 0.0
-        first = Rows(self.pooled.take(np.array([0])))
-        values = gram(self.pooled, self.kernels, first).matrix()[:, 1:, 0]
-        return np.abs(values).max(axis=1).astype(float) * len(self.pooled)
-
-    def _by_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        # In random order, the data's statistic is rounded just as a resample's is.
-        order = self.rng.permutation(len(self.pooled))
-        marked = np.zeros(len(order), bool)
-        marked[self.small] = True
-        pairs = gram(self.pooled.subset(order), self.kernels, progress=self.progress)
-        return self._by_forms(lambda *values: 2 * pairs.forms(*values), marked[order], len(order))
-
-    def _by_bins(self, size: int) -> tuple[np.ndarray, np.ndarray]:
-        own, others = len(self.small) // size, len(self.large) // size
-        movable = own + others
-        numbers = self.rng.permutation(movable)
-        bins = np.empty(len(self.pooled), np.int64)
-        dealt = (self.small, numbers[:own], movable), (self.large, numbers[own:], movable + 1)
-        for rows, whole_bins, leftover_bin in dealt:
-            hand = np.append(whole_bins.repeat(size), np.full(len(rows) % size, leftover_bin))
-            bins[rows] = self.rng.permutation(hand)
-        sums = gram(self.pooled, self.kernels, progress=self.progress).bin_sums(movable + 2, bins)
-        marked = np.zeros(movable + 2, bool)
-        marked[numbers[:own]] = marked[movable] = True
-        return self._by_forms(partial(_bin_forms, sums), marked, movable)
-
-    def _by_forms(
-        self,
-        forms: Callable[[float, float, np.ndarray], np.ndarray],
+        rows: np.ndarray,
+        sizes: np.ndarray,
         marked: np.ndarray,
         movable: int,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """MMD² is Σ (v_i v_j + shift) K_ij over i ≠ j, where v takes one value in each sample."""
-        n, m = len(self.small), len(self.large)
-        within_small, within_large, between = 1 / (n * (n - 1)), 1 / (m * (m - 1)), 1 / (n * m)
-        gap = within_small + within_large + 2 * between
-        shift = within_small * within_large * (n + m - 1) * between / gap
-        set_, clear = within_small + between, -(within_large + between)
-        # Scaled so that `clear` is -1, whose mask of no units gives the plain total.
-        observed = as_mask(marked)
-        fixed = as_mask(marked & (np.arange(len(marked)) >= movable))
-        parts, leading = [], [np.zeros_like(observed), observed]
-        for count in batches(self.n_resamples, len(marked)):
-            drawn = random_masks(self.rng, count, movable, int(marked[:movable].sum()))
-            masks = np.tile(fixed, (count, 1))
-            masks[:, : drawn.shape[1]] |= drawn
-            parts.append(forms(-1.0, -set_ / clear, np.vstack([*leading, masks])))
-            leading = []
-        values = np.hstack(parts)
-        return values[:, 1:] * (clear**2 / gap) + shift * values[:, :1], values[:, 0]
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(rows, sizes, marked, rng)
+        self.marked, self.movable = marked, movable
 
-    def _by_gathering(self, size: int) -> tuple[np.ndarray, np.ndarray]:
-        n, m = len(self.small), len(self.large)
-        small, large = self.rng.permutation(self.small), self.rng.permutation(self.large)
-        units = np.append(small[n % size :], large[m % size :]).reshape(-1, size)
-        row_sums = gram(self.pooled, self.kernels, progress=self.progress).sums()
+    def contrasts(self, sums: np.ndarray) -> np.ndarray:
+        return self._centred(sums)
+
+    def coefficients(self, masks: np.ndarray) -> np.ndarray:
+        return as_flags(masks, self.n_units).astype(np.float32)
+
+    def _draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        size = int(np.count_nonzero(self.marked[: self.movable]))
+        drawn = draw_subsets(rng.integers(0, 2**64, count, np.uint64), self.movable, size)
+        if self.movable == self.n_units:
+            return drawn
+        masks = np.tile(
+            as_mask(self.marked & (np.arange(self.n_units) >= self.movable)), (count, 1)
+        )
+        masks[:, : drawn.shape[1]] |= drawn
+        return masks
+
+    def _by_forms(
+        self, forms: QuadraticForms, total: np.ndarray, n: int, m: int
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """MMD² of n marked and m other rows, from one quadratic form and the sum of all values.
+
+        MMD² weights a pair by a = 1/n(n - 1) within the marked rows, by b = 1/m(m - 1) within the
+        others, and by -c = -1/nm between them. With g = a + b + 2c, these three are v_i v_j / g + s
+        for v = a + c at marked rows, v = -(b + c) at the others, and s = (ab - c²) / g.
+        """
+        a, b, c = (1 / count for count in pair_counts(n, m, True))
+        g = a + b + 2 * c
+        s = a * b * c * (n + m - 1) / g  # the same, without cancellation
+        # The form takes v / (b + c), which is of a size that float32 can square.
+        return lambda masks: (
+            forms(-1.0, (a + c) / (b + c), masks) * ((b + c) ** 2 / g) + s * total[:, None]
+        )
+
+    def _by_table(self, table: np.ndarray, n: int, m: int) -> Callable[[np.ndarray], np.ndarray]:
+        """`table` has the sums between units over ordered pairs, and within them on its diagonal."""
+        within = np.einsum("kuu->ku", table).copy()
+
+        def forms(unmarked: float, marked: float, masks: np.ndarray) -> np.ndarray:
+            values = 2 * stored_quadratic_forms(table, unmarked, marked, masks)
+            values += unmarked**2 * within.sum(axis=1, keepdims=True)
+            if marked**2 != unmarked**2:
+                flags = as_flags(masks, self.n_units).astype(float)
+                values += (marked**2 - unmarked**2) * inner_products(within, flags)
+            return values
+
+        return self._by_forms(forms, table.sum(axis=(1, 2)), n, m)
+
+    def _finished(
+        self,
+        of: Callable[[np.ndarray], np.ndarray],
+        total: np.ndarray,
+        counts: tuple[int, int],
+        pooled: Sample,
+        kernels: Sequence[KernelLike],
+    ) -> KernelStatistics:
+        n, m = counts
+        # Roundings of different rows mostly cancel. Doubles have the digits to assume the worst.
+        single = working_dtype([pooled.dtype]).itemsize == 4
+        coherent = _largest_row_sum(pooled, kernels, n + m) if single else np.abs(total)
+        term_sizes = np.maximum(np.abs(total) / (n + m), coherent * COHERENT_SHARE) / (n * m)
+        statistics = Statistics(of, term_sizes, tie_rounding(pooled))
+        return KernelStatistics(statistics, None, total / ((n + m) * (n + m - 1)))
+
+
+class RowPermutations(Permutations):
+    """Each row is a unit. With `most`, the larger sample takes part with that many random rows."""
+
+    method = "exact"
+
+    def __init__(self, n: int, m: int, rng: np.random.Generator, most: int | None = None) -> None:
+        small, large = smaller_first(n, m)
+        if most is not None and len(large) > most:
+            large = rng.choice(large, most, replace=False)
+        order = rng.permutation(len(small) + len(large))
+        rows = np.concatenate([small, large])[order]
+        super().__init__(rows, np.ones(len(rows), np.int64), order < len(small), len(rows), rng)
+
+    def kernel_statistics(
+        self, pooled: Sample, kernels: Sequence[KernelLike], most_rows: int | None, progress: bool
+    ) -> KernelStatistics:
+        rows, n = pooled.subset(self.rows), int(np.count_nonzero(self.marked))
+        pairs, m = gram(rows, kernels, progress=progress), len(rows) - n
+        row_sums = pairs.sums()
         total = row_sums.sum(axis=1)
-
-        def statistics(subsets: np.ndarray) -> np.ndarray:
-            rows = Rows(self.pooled.take(subsets.ravel()))
-            own = np.arange(len(rows))
-            band = Gram(rows, self.kernels, rows, band=(own // n * n, own))
-            within = 2 * band.sums().reshape(len(total), -1, n).sum(axis=2)
-            between = row_sums[:, subsets].sum(axis=2) - within
-            return unbiased_mmd2(within, total[:, None] - within - 2 * between, between, n, m)
-
-        step = max(1, GATHERED_VALUES // max(len(units), n * (self.pooled.width + len(total))))
-        parts = [statistics(small[None])]
-        for start in tracked(range(0, self.n_resamples, step), "resamples", self.progress):
-            count = min(step, self.n_resamples - start)
-            flags = as_flags(random_masks(self.rng, count, len(units), n // size), len(units))
-            drawn = units[np.flatnonzero(flags) % len(units)].reshape(count, -1)
-            parts.append(statistics(np.hstack([drawn, np.tile(small[: n % size], (count, 1))])))
-        return np.hstack(parts), total
+        if n <= LOPSIDED * (n + m):
+            of = _Gathering(rows, kernels, row_sums, n).statistics
+        else:
+            of = self._by_forms(lambda *values: 2 * pairs.quadratic_forms(*values), total, n, m)
+        return self._finished(of, total, (n, m), pooled, kernels)
 
 
-def _bin_forms(sums: np.ndarray, clear: float, set_: float, masks: np.ndarray) -> np.ndarray:
-    """Over the ordered pairs of rows, those within a bin too."""
-    squares = np.where(as_flags(masks, sums.shape[1]), set_**2, clear**2)
-    within = np.einsum("kb,rb->kr", np.einsum("kbb->kb", sums).copy(), squares)
-    return 2 * (matrix_forms(sums + sums.transpose(0, 2, 1), clear, set_, masks) + within)
+class BinPermutations(Permutations):
+    """Random bins of equally many rows move (Domingo-Enrich, Dwivedi and Mackey, 2025).
+
+    The rows that are left over in each sample make a last unit, which stays.
+    """
+
+    method = "binned"
+
+    def __init__(self, n: int, m: int, rng: np.random.Generator) -> None:
+        (small, large), size = map(rng.permutation, smaller_first(n, m)), bin_size(n, m)
+        own, others = len(small) // size, min(len(large) // size, MOST_BINS)
+        order = rng.permutation(own + others)
+        bins = np.concatenate([small[: own * size], large[: others * size]]).reshape(-1, size)
+        left = small[own * size :], large[others * size :]
+        sizes = np.append(np.full(len(bins), size), list(map(len, left)))
+        marked, rows = (
+            np.append(order < own, [True, False]),
+            np.concatenate([bins[order].ravel(), *left]),
+        )
+        super().__init__(rows, sizes[sizes > 0], marked[sizes > 0], len(bins), rng)
+
+    def kernel_statistics(
+        self, pooled: Sample, kernels: Sequence[KernelLike], most_rows: int | None, progress: bool
+    ) -> KernelStatistics:
+        kept = self.sizes
+        if most_rows is not None and len(self.rows) > most_rows:
+            kept = np.minimum(kept, max(most_rows // self.movable, 1))
+        table = self._slot_sums(pooled, kernels, kept, progress)
+        counts = int(kept[self.marked].sum()), int(kept[~self.marked].sum())
+        total = table.sum(axis=(1, 2))
+        return self._finished(self._by_table(table, *counts), total, counts, pooled, kernels)
+
+
+def smaller_first(n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pooled rows of the two samples."""
+    x, y = np.arange(n), np.arange(n, n + m)
+    return (x, y) if n <= m else (y, x)
+
+
+def bin_size(n: int, m: int) -> int:
+    return max(1, min(math.ceil((n + m) / WANTED_BINS), min(n, m) // FEWEST_BINS))
+
+
+class _Gathering:
+    """MMD² from the pairs within the n marked rows, and every row's sum over all others."""
+
+    def __init__(
+        self, rows: Sample, kernels: Sequence[KernelLike], row_sums: np.ndarray, n: int
+    ) -> None:
+        self.rows, self.kernels, self.row_sums, self.n = rows, kernels, row_sums, n
+        self.total = row_sums.sum(axis=1, keepdims=True)
+
+    def statistics(self, masks: np.ndarray) -> np.ndarray:
+        values = max(len(self.rows) // 8, self.n * (self.rows.n_features + 4 * len(self.kernels)))
+        step = GATHERED_VALUES // values + 1
+        return np.hstack([self._of_few(masks[at : at + step]) for at in range(0, len(masks), step)])
+
+    def _of_few(self, masks: np.ndarray) -> np.ndarray:
+        n, count = self.n, len(self.rows)
+        subsets = (np.flatnonzero(as_flags(masks, count)) % count).reshape(-1, n)
+        rows, own = Rows(self.rows.take(subsets.ravel())), np.arange(subsets.size)
+        band = gram(rows, self.kernels, rows, band=(own // n * n, own))
+        within = 2 * band.sums().reshape(len(self.kernels), -1, n).sum(axis=2)
+        between = self.row_sums[:, subsets].sum(axis=2) - within
+        return mmd2_of_sums(within, self.total - within - 2 * between, between, n, count - n, True)
+
+
+def _largest_row_sum(
+    pooled: Sample, kernels: Sequence[KernelLike], count: int
+) -> np.ndarray | float:
+    """Roughly, for kernels under which one row can outweigh all others; else 0."""
+    if constant_diagonal(kernels) == [1.0] * len(kernels):
+        return 0.0
+    values = kernel_row(pooled, kernels, pooled.take(np.array([0])))[:, 1:]
+    return np.abs(values).max(axis=1).astype(float) * count

@@ -1,31 +1,34 @@
 """The functions that visit all pairs of rows."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastmmd import mmd_critic
-from fastmmd._distances import mmd2_of, witness_of
 from fastmmd._engine import Sample
-from fastmmd._input import Columns, Seed
+from fastmmd._input import Columns, Schema, Seed
+from fastmmd._mmd2 import Problem, mmd2_of, witness_of
+from fastmmd._pooled import Pooled
+from fastmmd._summaries.data_set import DataSet
 from fastmmd._two_sample.testing import MMDTestResult, mmd_test_of
-from fastmmd.dask import _gram  # noqa: F401 (registers the cluster's engine)
-from fastmmd.dask._rows import ClusterRows, as_dask_rows
-from fastmmd.kernels import Kernel
+from fastmmd.dask import _gram  # noqa: F401 (registers the cluster's back end)
+from fastmmd.dask._rows import ClusterRows, as_dask_rows, fit_schema
 from fastmmd.kernels.kernel import Kernels
 
 
-def _pooled(X: Any, Y: Any, least: int = 1) -> tuple[ClusterRows, int, Columns | None]:
+def _pooled(X: Any, Y: Any, kernel: Any, least: int = 1) -> Pooled:
     x, columns = as_dask_rows(X, "X", None, least)
     y, columns = as_dask_rows(Y, "Y", columns, least)
-    return ClusterRows.checked(x, "X").stacked(ClusterRows.checked(y, "Y")), len(x), columns
+    schema = fit_schema([x, y], cast(Columns, columns), kernel is None)
+    sample = ClusterRows.checked(x, "X", schema).stacked(ClusterRows.checked(y, "Y", schema))
+    return Pooled(sample, len(x), schema)
 
 
 def mmd2(
     X: Any,
     Y: Any,
-    kernel: Kernel | None = None,
+    kernel: Kernels | None = None,
     *,
     unbiased: bool = False,
     x_weights: ArrayLike | None = None,
@@ -44,12 +47,14 @@ def mmd2(
     >>> round(fastmmd.dask.mmd2(da.arange(2), da.arange(2, 4), fastmmd.RBFKernel(1)), 4)
     1.1624
     """
-    pooled, n, _ = _pooled(X, Y)
-    return mmd2_of(pooled, n, kernel, unbiased, x_weights, y_weights, progress)
+    pooled = _pooled(X, Y, kernel)
+    return mmd2_of(
+        pooled, Problem.of(pooled, kernel, unbiased, x_weights, y_weights), unbiased, progress
+    )
 
 
 def witness(
-    X: Any, Y: Any, at: Any, kernel: Kernel | None = None, *, progress: bool = False
+    X: Any, Y: Any, at: Any, kernel: Kernels | None = None, *, progress: bool = False
 ) -> np.ndarray:
     """`fastmmd.witness` for Dask arrays, with the same parameters.
 
@@ -63,9 +68,14 @@ def witness(
     >>> fastmmd.dask.witness(da.zeros(9), da.full(9, 2), [0], fastmmd.RBFKernel(1)).round(2)
     array([0.86])
     """
-    pooled, n, columns = _pooled(X, Y)
-    points = ClusterRows.checked(as_dask_rows(at, "at", columns, 0)[0], "at")
-    return witness_of(pooled, n, points, kernel, progress)
+    pooled = _pooled(X, Y, kernel)
+    points, columns = as_dask_rows(at, "at", pooled.schema.columns, 0)
+    return witness_of(
+        pooled,
+        ClusterRows.checked(points, "at", pooled.schema, columns),
+        Problem.of(pooled, kernel).kernels,
+        progress,
+    )
 
 
 def mmd_test(
@@ -76,10 +86,11 @@ def mmd_test(
     method: str = "auto",
     n_resamples: int = 999,
     groups: None = None,
+    order: str = "auto",
     rng: Seed = None,
     progress: bool = False,
 ) -> MMDTestResult:
-    """`fastmmd.mmd_test` for Dask arrays. It runs binned, and refuses "exact" and `groups`.
+    """`fastmmd.mmd_test` for Dask arrays. It refuses "exact" and `groups`.
 
     Returns
     -------
@@ -97,9 +108,26 @@ def mmd_test(
             f"{option} needs all rows in one place; leave it out, or use fastmmd.mmd_test on "
             "computed arrays"
         )
-    pooled, n, _ = _pooled(X, Y, least=2)
-    method = "binned" if method == "auto" else method
-    return mmd_test_of(pooled, n, kernel, method, n_resamples, None, rng, progress)
+    pooled = _pooled(X, Y, kernel, least=2)
+    return mmd_test_of(
+        pooled, kernel, method, n_resamples, None, order, rng, progress, in_memory=False
+    )
+
+
+class _ClusterDataSet(DataSet):
+    def read(
+        self, data: Any, name: str, like: Columns | None, least: int
+    ) -> tuple[Any, Columns | None]:
+        return as_dask_rows(data, name, like, least)
+
+    def fit(self, samples: list[Any], columns: Columns, ignore_rounding: bool) -> Schema:
+        return fit_schema(samples, columns, ignore_rounding)
+
+    def encode(self, rows: Any, name: str, columns: Columns | None, reused: bool = False) -> Sample:
+        return ClusterRows.checked(rows, name, self.schema, columns)
+
+    def original_rows(self, indices: np.ndarray) -> np.ndarray:
+        return np.asarray(self.rows[indices].compute())
 
 
 class MMDCritic(mmd_critic.MMDCritic):
@@ -114,8 +142,4 @@ class MMDCritic(mmd_critic.MMDCritic):
     array([4])
     """
 
-    def _read(
-        self, data: Any, name: str, like: Columns | None, least: int
-    ) -> tuple[Any, Sample, Columns | None]:
-        array, columns = as_dask_rows(data, name, like, least)
-        return array, ClusterRows.checked(array, name), columns
+    _data_set_type = _ClusterDataSet

@@ -1,20 +1,29 @@
 """Samples whose rows stay on the cluster."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import dask
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed
 
-from fastmmd._engine import Sample
-from fastmmd._input import Columns, as_rows, check_finite, check_row_count, common_dtype, is_dask
-from fastmmd._streams.sources import known_length
+from fastmmd._engine import Sample, common_dtype
+from fastmmd._input import Columns, Schema, as_rows, check_finite, check_row_count, is_dask
+from fastmmd._input.rounding import rows_looked_at
+from fastmmd._streams.sources import dask_array
+
+Result = TypeVar("Result")
 
 WANTED_BLOCKS, BLOCK_VALUES = 8, 1 << 21
 FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS = 2048, 32768
+
+
+def task(function: Callable[..., Any], name: str) -> Callable[..., Delayed]:
+    """Never pure, whatever Dask's settings: keys made from the name alone would collide."""
+    return partial(dask.delayed(function, name=name, pure=False), pure=False)
 
 
 class Piece(NamedTuple):
@@ -31,12 +40,31 @@ def as_dask_rows(
     """Check all that can be checked without computing."""
     if not is_dask(data):
         rows, like = as_rows(data, name, like, least=least, check=False)
+        if like and not like.all_numbers():
+            raise TypeError(
+                f"{name} is a table with more than numbers, which fastmmd.dask does not take; use "
+                "the plain function"
+            )
         return da.from_array(rows), like
-    count = known_length(data, name)
-    check_row_count(count, name, least)
-    stand_in = np.zeros((1, *data.shape[1:]) if data.ndim else (), data.dtype)
-    row, like = as_rows(stand_in, name, like)
-    return (data[:, None] if data.ndim == 1 else data).astype(row.dtype), like
+    array = dask_array(data, name)
+    if array.ndim:
+        check_row_count(len(array), name, least)
+    row, like = as_rows(
+        np.zeros((1, *array.shape[1:]) if array.ndim else (), array.dtype), name, like
+    )
+    if array.ndim > 2:
+        array = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
+    return array.reshape(len(array), math.prod(array.shape[1:])).astype(row.dtype), like
+
+
+def fit_schema(arrays: Sequence[da.Array], columns: Columns, ignore_rounding: bool) -> Schema:
+    """As in memory, from the few rows that this looks at. A gap is an error when it is read."""
+    if not ignore_rounding:
+        return Schema(columns)
+    few = dask.compute(*(array[rows_looked_at(len(array))] for array in arrays))
+    return Schema.fit(
+        [np.nan_to_num(np.asarray(rows)) for rows in few], columns, ignore_rounding=True
+    )
 
 
 def row_blocks(array: da.Array, rows: int) -> list[Delayed]:
@@ -62,6 +90,16 @@ def picked(block: Any, picks: np.ndarray | slice, dtype: np.dtype) -> np.ndarray
     return np.asarray(block)[picks].astype(dtype, copy=False)
 
 
+def _encoded(schema: Schema, columns: Columns | None, block: Any) -> np.ndarray:
+    return schema.encode(np.asarray(block), columns)
+
+
+def _applied(
+    function: Callable[[np.ndarray], Result], dtype: np.dtype, picks: Any, block: Any
+) -> Result:
+    return function(picked(block, picks, dtype))
+
+
 class ClusterRows(Sample):
     """Blocks of rows. `starts` has the first row of each and then their total."""
 
@@ -69,28 +107,65 @@ class ClusterRows(Sample):
         self,
         blocks: Sequence[Delayed],
         starts: np.ndarray,
-        width: int,
+        n_features: int,
         dtype: np.dtype,
         order: np.ndarray | None = None,
     ) -> None:
         self.blocks, self.starts, self.order = blocks, starts, order
         self.count = int(starts[-1]) if order is None else len(order)
-        self.width, self.dtype = width, dtype
+        self.n_features, self.dtype = n_features, dtype
+        self._pieces: list[Piece] | None = None
 
     @classmethod
-    def checked(cls, array: da.Array, name: str) -> "ClusterRows":
-        count, width = array.shape
+    def checked(
+        cls,
+        array: da.Array,
+        name: str,
+        schema: Schema | None = None,
+        columns: Columns | None = None,
+    ) -> "ClusterRows":
+        count, n_features = array.shape
         rows = min(max(-(-count // WANTED_BLOCKS), FEWEST_BLOCK_ROWS), MOST_BLOCK_ROWS)
-        rows = max(1, min(rows, BLOCK_VALUES // width))
+        rows = max(1, min(rows, BLOCK_VALUES // n_features))
         blocks = row_blocks(array, rows) if count else []
-        starts = np.append(np.arange(0, count, rows), count)
-        checks = [dask.delayed(_fault)(block, name, i * rows) for i, block in enumerate(blocks)]
+        starts, dtype = np.append(np.arange(0, count, rows), count), array.dtype
+        checks = [task(_fault, "check")(block, name, i * rows) for i, block in enumerate(blocks)]
         for fault in filter(None, dask.compute(*checks)):
             raise fault
-        return cls(blocks, starts, width, array.dtype)
+        if schema is not None and schema.rounding is not None:
+            blocks = list(map(task(partial(_encoded, schema, columns), "encode"), blocks))
+            dtype = schema.rounding.dtype_after(dtype)
+        return cls(blocks, starts, n_features, dtype)
 
-    @cached_property
     def pieces(self) -> list[Piece]:
+        if self._pieces is None:
+            self._pieces = self._find_pieces()
+        return self._pieces
+
+    def take(self, indices: np.ndarray) -> np.ndarray:
+        chosen, rows = self.subset(indices), np.empty((len(indices), self.n_features), self.dtype)
+        for piece, part in zip(chosen.pieces(), chosen.collect(np.asarray), strict=True):
+            rows[piece.positions] = part
+        return rows
+
+    def subset(self, indices: np.ndarray) -> "ClusterRows":
+        order = indices if self.order is None else self.order[indices]
+        return ClusterRows(self.blocks, self.starts, self.n_features, self.dtype, order)
+
+    def stacked(self, other: "ClusterRows") -> "ClusterRows":
+        assert self.order is None and other.order is None
+        starts = np.append(self.starts[:-1], other.starts + self.count)
+        dtype = common_dtype([self.dtype, other.dtype])
+        return ClusterRows([*self.blocks, *other.blocks], starts, self.n_features, dtype)
+
+    def collect(self, function: Callable[[np.ndarray], Result]) -> list[Result]:
+        tasks = [
+            task(partial(_applied, function, self.dtype, p.picks), "rows")(p.block)
+            for p in self.pieces()
+        ]
+        return list(dask.compute(*tasks))
+
+    def _find_pieces(self) -> list[Piece]:
         if self.order is None:
             spans = map(slice, self.starts[:-1], self.starts[1:])
             return [Piece(b, slice(None), span) for b, span in zip(self.blocks, spans, strict=True)]
@@ -101,21 +176,3 @@ class ClusterRows(Sample):
             for block, start, positions in zip(self.blocks, self.starts, groups, strict=False)
             if len(positions)
         ]
-
-    def take(self, indices: np.ndarray) -> np.ndarray:
-        pieces = self.subset(indices).pieces
-        tasks = [dask.delayed(picked)(piece.block, piece.picks, self.dtype) for piece in pieces]
-        rows = np.empty((len(indices), self.width), self.dtype)
-        for piece, part in zip(pieces, dask.compute(*tasks), strict=True):
-            rows[piece.positions] = part
-        return rows
-
-    def subset(self, indices: np.ndarray) -> "ClusterRows":
-        order = indices if self.order is None else self.order[indices]
-        return ClusterRows(self.blocks, self.starts, self.width, self.dtype, order)
-
-    def stacked(self, other: "ClusterRows") -> "ClusterRows":
-        assert self.order is None and other.order is None
-        starts = np.append(self.starts[:-1], other.starts + self.count)
-        dtype = common_dtype([self.dtype, other.dtype])
-        return ClusterRows([*self.blocks, *other.blocks], starts, self.width, dtype)

@@ -1,26 +1,24 @@
-"""The streaming test, with a tally for each chunk."""
+"""The streaming test, with a summary of each chunk from the workers."""
 
 import math
-from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import dask
-import dask.array as da
 import numpy as np
 
-from fastmmd._core.threads import single_thread
+from fastmmd._engine.routines import single_thread
+from fastmmd._input import Columns
 from fastmmd._progress import tracked
-from fastmmd._streams.accumulator import KERNEL_ROWS, batch_rows, first_kernels
 from fastmmd._streams.evidence import StreamResult
-from fastmmd._streams.halves import check_halves
+from fastmmd._streams.progress import Progress, Tally
 from fastmmd._streams.sources import Source
-from fastmmd._streams.tally import Tally, too_few_rows
-from fastmmd._streams.testing import default_block, stream_options
-from fastmmd.dask._rows import BLOCK_VALUES, as_dask_rows, block_rows, row_blocks
-from fastmmd.kernels.kernel import Kernels, as_kernels
+from fastmmd._streams.testing import DEFAULT_BLOCK, FEWEST_BLOCKS, Options
+from fastmmd.dask._rows import BLOCK_VALUES, as_dask_rows, block_rows, row_blocks, task
+from fastmmd.kernels.kernel import Kernels
 
-WAVE_CHUNKS, FIRST_WAVE_CHUNKS = 1024, 4
+WAVE_CHUNKS, FIRST_WAVE_CHUNKS = 256, 4
 
 
 def stream_test(
@@ -32,6 +30,7 @@ def stream_test(
     chunk_size: int | None = None,
     max_rows: int | None = None,
     stop_at: float | None = None,
+    order: str = "auto",
     progress: bool = False,
 ) -> StreamResult:
     """`fastmmd.stream_test` for Dask arrays, with the chunks tested on the workers.
@@ -49,54 +48,59 @@ def stream_test(
     >>> fastmmd.dask.stream_test(X, Y + 1).pvalue < 0.001
     True
     """
-    kernels = None if kernel is None else as_kernels(kernel)
-    block, size, most, level = stream_options(block, chunk_size, max_rows, stop_at)
+    options = Options.checked(kernel, block, chunk_size, max_rows, stop_at, order)
     x, columns = as_dask_rows(X, "X", None, 0)
     y, columns = as_dask_rows(Y, "Y", columns, 0)
-    count = int(min(len(x), len(y), most))
-    block = block or default_block(count)
-    if count < 2 * block:
-        raise too_few_rows(block)
-    if kernels is None:
-        x_head, y_head = dask.compute(*(rows[: min(count, KERNEL_ROWS)] for rows in (x, y)))
-        kernels = first_kernels(block_rows(x_head, "X", 0), block_rows(y_head, "Y", 0))
-    for source in Source(x, "X"), Source(y, "Y"):
-        check_halves(source, kernels, columns)
-    batch = batch_rows(block)
-    size = batch * math.ceil((size or BLOCK_VALUES / x.shape[1]) / batch)
-    tally = empty = Tally.empty(kernels, block)
-    for moments in _chunk_moments(empty, x[:count], y[:count], size, level is not None, progress):
-        if isinstance(moments, Exception):
-            raise moments
-        tally = tally.plus(moments)
-        if level is not None and tally.n_blocks > 1 and tally.result().anytime_pvalue <= level:
-            break
+    # The sources are read as rows already, whatever the shape of their items.
+    columns = columns and columns._replace(item_shape=(columns.width,))
+    sources, count = (Source(x, "X"), Source(y, "Y")), int(min(len(x), len(y), options.max_rows))
+
+    def fetched(start: int, stop: int) -> tuple[np.ndarray, np.ndarray, Columns | None]:
+        x_part, y_part = dask.compute(x[start : min(stop, count)], y[start : min(stop, count)])
+        return block_rows(x_part, "X", start), block_rows(y_part, "Y", start), columns
+
+    # The first rows settle the kernels, the landmarks and the memory, on the client.
+    first = fetched(0, DEFAULT_BLOCK * FEWEST_BLOCKS)
+    now, seen = Progress(options.tally(sources, [first])).after(*first, ("X", "Y")), len(first[0])
+    while seen < count and not now.tally.is_settled and not options.says_stop(now.tally):
+        now, seen = now.after(*fetched(seen, 2 * seen), ("X", "Y")), min(2 * seen, count)
+    if seen == count or options.says_stop(now.tally):
+        return now.flushed().result()
+    tally = now.tally
+    size = tally.batch * math.ceil((options.chunk_size or BLOCK_VALUES / x.shape[1]) / tally.batch)
+    summarise = task(partial(_summary, tally), "summary")
+    growing = options.stop_at is not None
+    for start, stop in tracked(
+        list(pairwise(_wave_bounds(now.position, count, size, growing))), "waves", progress
+    ):
+        pairs = zip(row_blocks(x[start:stop], size), row_blocks(y[start:stop], size), strict=True)
+        for summary in dask.compute(
+            *(summarise(*pair, start + i * size) for i, pair in enumerate(pairs))
+        ):
+            if isinstance(summary, Exception):
+                raise summary
+            tally = tally.plus(summary)
+            if options.says_stop(tally):
+                return tally.result()
+        tally.check_order()
     return tally.result()
 
 
-def _chunk_moments(
-    empty: Tally, x: da.Array, y: da.Array, size: int, growing: bool, progress: bool
-) -> Iterator[np.ndarray | Exception]:
-    """In order, in waves. `growing` ones start small, so that an early stop reads little."""
-    ends = [0]
-    while ends[-1] < len(x):
-        chunks = max(FIRST_WAVE_CHUNKS, ends[-1] // size) if growing else WAVE_CHUNKS
-        ends.append(ends[-1] + size * min(chunks, WAVE_CHUNKS))
-    task = dask.delayed(_Tallier(empty), name="tally")
-    for start, stop in tracked(list(pairwise(ends)), "waves", progress):
-        pairs = zip(row_blocks(x[start:stop], size), row_blocks(y[start:stop], size), strict=True)
-        yield from dask.compute(*(task(*pair, start + i * size) for i, pair in enumerate(pairs)))
+def _wave_bounds(start: int, stop: int, size: int, growing: bool) -> list[int]:
+    """`growing` waves start small, so that an early stop reads little."""
+    bounds = [start]
+    while bounds[-1] < stop:
+        chunks = max(FIRST_WAVE_CHUNKS, bounds[-1] // size) if growing else WAVE_CHUNKS
+        bounds.append(min(bounds[-1] + size * min(chunks, WAVE_CHUNKS), stop))
+    return bounds
 
 
-class _Tallier:
-    def __init__(self, empty: Tally) -> None:
-        self.empty = empty
-
-    def __call__(self, x: Any, y: Any, position: int) -> np.ndarray | Exception:
-        """A fault in the rows is returned, so that the client can raise the earliest."""
-        try:
-            rows = block_rows(x, "X", position), block_rows(y, "Y", position)
-        except ValueError as error:
-            return error
-        with single_thread():
-            return self.empty.plus_rows(*rows, position).moments
+def _summary(tally: Tally, x: Any, y: Any, position: int) -> Any:
+    """A fault in the rows is returned, so that the client can raise the earliest."""
+    assert tally.schema is not None
+    try:
+        x, y = block_rows(x, "X", position), block_rows(y, "Y", position)
+    except ValueError as error:
+        return error
+    with single_thread():
+        return tally.summary(tally.schema.encode(x), tally.schema.encode(y), position)

@@ -1,9 +1,7 @@
 """The inverse multiquadric kernel."""
 
-from numpy.typing import ArrayLike
-
-from fastmmd._engine import Formula
-from fastmmd.kernels._built_in import RadialKernel, as_sigma
+from fastmmd.kernels._built_in import RadialKernel
+from fastmmd.kernels._sigma import SigmaLike, as_sigma
 
 
 class IMQKernel(RadialKernel):
@@ -11,8 +9,8 @@ class IMQKernel(RadialKernel):
 
     Parameters
     ----------
-    sigma : float or sequence of float
-        The bandwidth, or one for each column.
+    sigma : float, sequence or mapping
+        The bandwidth, or one for each column: in their order, or by name as a mapping or Series.
 
     Examples
     --------
@@ -20,6 +18,5 @@ class IMQKernel(RadialKernel):
     array([[1. , 0.6]])
     """
 
-    def __init__(self, sigma: ArrayLike = 1.0) -> None:
-        bandwidth = as_sigma(sigma)
-        self._define(Formula("inverse_root", bandwidth), sigma=bandwidth)
+    def __init__(self, sigma: SigmaLike = 1.0) -> None:
+        self._define_radial("inverse_root", as_sigma(sigma), 1.0)

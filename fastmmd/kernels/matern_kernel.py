@@ -1,10 +1,8 @@
 """The Matérn kernels."""
 
-from numpy.typing import ArrayLike
-
-from fastmmd._engine import Formula
 from fastmmd._input import as_number
-from fastmmd.kernels._built_in import RadialKernel, as_sigma
+from fastmmd.kernels._built_in import RadialKernel
+from fastmmd.kernels._sigma import SigmaLike, as_sigma
 
 SHAPES = {0.5: "matern_1_2", 1.5: "matern_3_2", 2.5: "matern_5_2"}
 
@@ -16,8 +14,8 @@ class MaternKernel(RadialKernel):
 
     Parameters
     ----------
-    sigma : float or sequence of float
-        The bandwidth, or one for each column.
+    sigma : float, sequence or mapping
+        The bandwidth, or one for each column: in their order, or by name as a mapping or Series.
     nu : {0.5, 1.5, 2.5}
         The smoothness.
 
@@ -27,11 +25,11 @@ class MaternKernel(RadialKernel):
     array([[1.    , 0.3679]])
     """
 
-    def __init__(self, sigma: ArrayLike = 1.0, nu: float = 1.5) -> None:
+    def __init__(self, sigma: SigmaLike = 1.0, nu: float = 1.5) -> None:
         bandwidth, nu = as_sigma(sigma), as_number(nu, "nu")
         if nu not in SHAPES:
             raise ValueError(f"nu must be 0.5, 1.5 or 2.5, got {nu}")
-        self._define(Formula(SHAPES[nu], bandwidth, 2 * nu), sigma=bandwidth, nu=nu)
+        self._define_radial(SHAPES[nu], bandwidth, 2 * nu, nu=nu)
 
     @property
     def nu(self) -> float:

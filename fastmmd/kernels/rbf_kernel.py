@@ -3,11 +3,9 @@
 import math
 from typing import Self
 
-from numpy.typing import ArrayLike
-
-from fastmmd._engine import Formula
 from fastmmd._input import as_number
-from fastmmd.kernels._built_in import RadialKernel, as_sigma
+from fastmmd.kernels._built_in import RadialKernel
+from fastmmd.kernels._sigma import SigmaLike, as_sigma
 
 
 class RBFKernel(RadialKernel):
@@ -15,8 +13,8 @@ class RBFKernel(RadialKernel):
 
     Parameters
     ----------
-    sigma : float or sequence of float
-        The bandwidth, or one for each column.
+    sigma : float, sequence or mapping
+        The bandwidth, or one for each column: in their order, or by name as a mapping or Series.
 
     Examples
     --------
@@ -24,9 +22,8 @@ class RBFKernel(RadialKernel):
     array([[1.    , 0.6065]])
     """
 
-    def __init__(self, sigma: ArrayLike = 1.0) -> None:
-        bandwidth = as_sigma(sigma)
-        self._define(Formula("gaussian", bandwidth, 0.5), sigma=bandwidth)
+    def __init__(self, sigma: SigmaLike = 1.0) -> None:
+        self._define_radial("gaussian", as_sigma(sigma), 0.5)
 
     @classmethod
     def from_gamma(cls, gamma: float) -> Self:

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from fastmmd._bandwidth import some_rows
-from fastmmd.mmd_critic import MMDCritic, Selection
+from fastmmd._summaries.data_set import DataSet
+from fastmmd.mmd_critic import MMDCritic, Selection, data_set_of
+from fastmmd.plot._projection import Projection
 from fastmmd.plot._style import (
     BLUE,
     GREY,
@@ -18,12 +19,17 @@ from fastmmd.plot._style import (
     ORANGE,
     VERBATIM,
     label_columns,
-    legend_above,
+    legend_on_top,
     panel,
 )
 
 GRID_COLUMNS, CELL_INCHES = 10, 0.8
-MARKS = {"prototypes": (BLUE, "o"), "criticisms": (ORANGE, "X")}
+COLOURS = {"prototypes": BLUE, "criticisms": ORANGE}
+# A criticism is smaller and lies on top, so that each shows even on the other's very spot.
+MARKS: dict[str, dict[str, Any]] = {
+    "prototypes": {"marker": "o", "s": 170, "zorder": 3},
+    "criticisms": {"marker": "X", "s": 60, "zorder": 4},
+}
 
 
 def summary(
@@ -36,16 +42,18 @@ def summary(
 ) -> Axes | Figure:
     """Draw prototypes and criticisms: among the data, or as two grids of images.
 
-    Data of more than two columns is shown by its first two principal components.
+    Data of more than two columns is shown by its first two principal components. Those of a
+    table are of its standardised numbers and its commonest levels.
 
     Parameters
     ----------
     critic : MMDCritic
         The object that made the selections.
-    protos, crits : Selection or array_like
+    protos, crits : Selection, array_like or table
         The prototypes and, optionally, the criticisms.
     image_shape : tuple of int, optional
-        (height, width) or (height, width, 3 or 4 channels), to show each row as an image.
+        (height, width) or (height, width, 3 or 4 channels), to show each row as an image. By
+        default the shape of the items, if they are images and there is no `ax`.
     ax : matplotlib.axes.Axes, optional
         Where to draw. Not with `image_shape`.
 
@@ -61,49 +69,56 @@ def summary(
     >>> protos = critic.select_prototypes(5)
     >>> ax = plot.summary(critic, protos, critic.select_criticisms(3, protos))
     """
-    chosen = {"prototypes": critic._selection(critic._indices(protos, "protos"))}
-    if crits is not None:
-        chosen["criticisms"] = critic._selection(critic._indices(crits, "crits"))
-    background = some_rows(critic._sample, MOST_POINTS).astype(float)
+    data, given = (
+        data_set_of(critic),
+        {"prototypes": (protos, "protos"), "criticisms": (crits, "crits")},
+    )
+    chosen = {
+        title: data.selection(data.indices_of(rows, name), critic.labels)
+        for title, (rows, name) in given.items()
+        if rows is not None
+    }
+    background, items = data.sample.some(MOST_POINTS), data.schema.columns.item_shape
+    if image_shape is None and ax is None and _is_image(items):
+        image_shape = items
     if image_shape is None:
-        return _draw_scatter(panel(ax), critic, background, chosen)
-    shape, width = tuple(image_shape), background.shape[1]
-    if math.prod(shape) != width or len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)):
+        return _draw_scatter(panel(ax), data, background, chosen)
+    shape, width = tuple(image_shape), data.schema.columns.width
+    if math.prod(shape) != width or not _is_image(shape):
         raise ValueError(
             f"image_shape must be (height, width) or (height, width, channels) with {width} "
             f"values in all and 1, 3 or 4 channels, got {image_shape}"
         )
     if ax is not None:
         raise ValueError("ax does not combine with image_shape, which draws many panels")
-    return _draw_grids(chosen, shape, background.min(), np.ptp(background) or 1)
+    low = float(background.min())
+    return _draw_grids(chosen, shape, low, float(background.max()) - low or 1)
+
+
+def _is_image(shape: tuple[int, ...]) -> bool:
+    return len(shape) >= 2 and shape[2:] in ((), (1,), (3,), (4,))
 
 
 def _draw_scatter(
-    ax: Axes, critic: MMDCritic, background: np.ndarray, chosen: dict[str, Selection]
+    ax: Axes, data: DataSet, background: np.ndarray, chosen: dict[str, Selection]
 ) -> Axes:
-    width = background.shape[1]
-    centre, directions = np.zeros(width), np.eye(2, width)
-    if width > 2:
-        centre = background.mean(axis=0)
-        _, spreads, principal = np.linalg.svd(background - centre, full_matrices=False)
-        directions[: len(principal)] = principal[:2]
-        shares = np.append(spreads, 0) ** 2 / ((spreads**2).sum() or 1)
-        ax.set_xlabel(f"first principal component ({shares[0]:.0%} of the variance)")
-        ax.set_ylabel(f"second principal component ({shares[1]:.0%})")
+    projection = Projection(background, data.schema)
+    if projection.shares is None:
+        label_columns(ax, data.schema.columns)
     else:
-        label_columns(ax, critic._columns)
-    points = directions @ (background - centre).T
-    if width == 1:
+        ax.set_xlabel(f"first principal component ({projection.shares[0]:.0%} of the variance)")
+        ax.set_ylabel(f"second principal component ({projection.shares[1]:.0%})")
+    points = projection.points(background)
+    if projection.shares is None and data.schema.columns.width == 1:
         ax.hist(points[0], 40, density=True, color=GREY, alpha=0.5, label="data")
         ax.set_ylabel("density")
     else:
         ax.scatter(points[0], points[1], s=8, color=GREY, alpha=0.5, linewidths=0, label="data")
     for name, selection in chosen.items():
-        colour, marker = MARKS[name]
-        style: dict[str, Any] = {"color": colour, "marker": marker, "edgecolors": "white"}
-        points = directions @ (selection.rows - centre).T
-        ax.scatter(points[0], points[1], s=110, label=name, zorder=3, clip_on=False, **style)
-    legend_above(ax)
+        points = projection.points(data.sample.take(selection.indices))
+        style = {"color": COLOURS[name], "edgecolors": "white", "linewidths": 0.7, **MARKS[name]}
+        ax.scatter(points[0], points[1], label=name, clip_on=False, **style)
+    legend_on_top(ax)
     return ax
 
 
@@ -116,7 +131,7 @@ def _draw_grids(
     figure = pyplot.figure(figsize=(CELL_INCHES * across, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(chosen), squeeze=False, height_ratios=heights)[:, 0]
     for part, down, (name, selection) in zip(parts, downs, chosen.items(), strict=True):
-        part.suptitle(name.capitalize(), color=MARKS[name][0], fontweight="bold")
+        part.suptitle(name.capitalize(), color=COLOURS[name], fontweight="bold")
         cells = part.subplots(down, across, squeeze=False).ravel()
         for position, cell in enumerate(cells):
             cell.set(xticks=[], yticks=[], frame_on=position < len(selection.rows))

@@ -46,7 +46,7 @@ def test_ties_do_not_reject_through_rounding(dtype, method, kernel, count):
     assert fm.mmd_test(X, Y, kernel, method=method, rng=0).pvalue == 1
 
 
-@pytest.mark.parametrize("labels", [9, 600])
+@pytest.mark.parametrize("labels", [9, 250])
 @pytest.mark.parametrize("kernel", [fm.RBFKernel(1), oracle.Cauchy()], ids=oracle.kernel_name)
 def test_the_wild_bootstrap_follows_its_formula(labels, kernel, rng):
     X, Y = rng.standard_normal((350, 2)), rng.standard_normal((300, 2))

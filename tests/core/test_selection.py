@@ -18,7 +18,7 @@ def test_prototypes_and_their_mmd2(kernel, rng):
     assert protos.mmd2[[0, 6, 14]] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("regularization", ["logdet", "iterative", None])
+@pytest.mark.parametrize("regularization", ["coverage", "logdet", "iterative", None])
 @pytest.mark.parametrize(
     "kernel", [fm.RBFKernel(1), fm.PolynomialKernel(), oracle.Cauchy()], ids=oracle.kernel_name
 )
@@ -57,7 +57,7 @@ def test_duplicated_rows_are_each_picked_once_and_lowest_first(dtype, width, rng
     assert all((np.diff(picks[kinds[picks] == kind]) > 0).all() for kind in range(6))
     protos = critic.select_prototypes(2)
     free = np.flatnonzero(~np.isin(kinds, kinds[protos.indices]))
-    for regularization in "logdet", "iterative", None:
+    for regularization in "coverage", "logdet", "iterative", None:
         picks = critic.select_criticisms(len(free), protos, regularization).indices
         assert sorted(picks) == free.tolist()
         assert all((np.diff(picks[kinds[picks] == kind]) > 0).all() for kind in range(6))
@@ -88,7 +88,7 @@ def test_per_class_is_the_local_kernel(rng):
     assert protos.mmd2[-1] == pytest.approx(
         K.mean() - 2 * K[picks].mean() + K[np.ix_(picks, picks)].mean()
     )
-    crits = critic.select_criticisms(6, protos)
+    crits = critic.select_criticisms(6, protos, "logdet")
     assert crits.indices.tolist() == oracle.criticisms(K, 6, picks, "logdet")
 
 

@@ -15,7 +15,7 @@ def build(folder, *options, **variables):
 
 def check_build(folder, **variables):
     """Run the core's tests on the copy in `folder`, on each instruction set. Return its config."""
-    code = "print(fm.__file__); print(*fm._core.cpu.instruction_sets()); fm.show_config()"
+    code = "print(fm.__file__); print(*fm._core.instruction_sets()); fm.show_config()"
     path, names, *config = run_python(code, PYTHONPATH=folder, **variables).splitlines()
     assert path.startswith(str(folder))
     for name in names.split():

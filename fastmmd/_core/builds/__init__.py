@@ -5,5 +5,5 @@ from fastmmd._core import cpu
 
 def require(name: str) -> None:
     """Tools that import every module must get an error, not an illegal instruction."""
-    if not (cpu.has_vnni() if name == "vnni" else name in cpu.instruction_sets()):
+    if name not in cpu.instruction_sets():
         raise ImportError(f"this CPU cannot run the {name} build of fastmmd")

@@ -28,6 +28,11 @@ cdef void* writable(object array, Py_ssize_t item_size, Py_ssize_t count) except
     return checked_address(array, item_size, count, PyBUF_WRITABLE)
 
 
+cdef object as_indices(object values):
+    """NumPy 1 counts in 32 bits on Windows. The caller keeps the result alive."""
+    return None if values is None else np.ascontiguousarray(values, np.int64)
+
+
 cdef const int64_t* rising(object array, Py_ssize_t count, int64_t most) except? NULL:
     """Indices from 0 to `most` that never fall."""
     cdef const int64_t* indices = <const int64_t*> readable(array, 8, count)

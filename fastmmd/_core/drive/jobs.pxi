@@ -61,14 +61,15 @@ def release_threads():
 
 cdef class Job:
     cdef Py_ssize_t tasks
-    cdef double task_cycles
-    cdef Py_ssize_t slot_size
-    cdef Py_ssize_t scratch_size
-    cdef bint calls_python
+    cdef double task_cycles  # a rough cost, which decides the threads and the rounds
+    cdef Py_ssize_t slot_size  # bytes for each task: its description and its results
+    cdef Py_ssize_t scratch_size  # bytes for each thread
+    cdef bint calls_python  # in `plan`, whose result lives only until the next call
 
-    cdef int plan(self, Py_ssize_t _task, void* _slot) except -1:
-        """Describe a task in its slot. Tasks are planned in order."""
-        raise NotImplementedError
+    cdef int plan(self, Py_ssize_t task, void* slot) except -1:
+        """Describe a task in its slot, by default by its number. Tasks are planned in order."""
+        (<Py_ssize_t*> slot)[0] = task
+        return 0
 
     cdef void work(self, void* _slot, void* _scratch) noexcept nogil:
         pass
@@ -96,7 +97,7 @@ cdef int run(Job job, object report) except -1:
     cdef Py_ssize_t done = 0, count, i
     cdef double worthwhile = min(job.tasks, job.tasks * job.task_cycles / THREAD_CYCLES)
     cdef int threads = 1 if job.calls_python else <int> max(1, min(thread_count(), worthwhile))
-    job.slot_size = round_up(job.slot_size, CACHE_LINE)
+    job.slot_size = round_up(max(job.slot_size, 1), CACHE_LINE)
     job.scratch_size = round_up(job.scratch_size, CACHE_LINE)
     cdef Py_ssize_t each = <Py_ssize_t> max(
         2, min(MOST_SLOTS, ROUND_CYCLES / job.task_cycles, SLOT_BYTES // job.slot_size)
@@ -143,6 +144,6 @@ cdef class Slabs(Job):
 cdef int run_slabs(Slabs job, Py_ssize_t items, Py_ssize_t item_bytes, int multiple) except -1:
     job.items, job.step = items, round_up(SLAB_BYTES // item_bytes + 1, multiple)
     job.tasks = round_up(items, job.step) // job.step
-    job.task_cycles = job.step * item_bytes / 8
+    job.task_cycles = job.step * item_bytes / 8  # memory gives about 8 bytes a cycle
     job.slot_size = sizeof(Slab)
     return run(job, None)

@@ -1,5 +1,6 @@
 # The h-statistics of two streams as a job, and their running moments.
 
+# The blocks of one task.
 ctypedef struct Stretch:
     Py_ssize_t first
     Py_ssize_t stop
@@ -18,11 +19,15 @@ def merge_moments(total, part):
         merge_into(&totals[i], parts[i])
 
 
-def observe_values(Build build not None, moments, h):
-    build.loops.observe(
-        <Moments*> writable(moments, sizeof(double), 3),
-        <const double*> readable(h, sizeof(double), len(h)), len(h),
-    )
+def observe_sums(Build build not None, moments, sums, Py_ssize_t block):
+    """Add h to one kernel's moments, from sums[block][term] as `h_of_sums` takes them."""
+    cdef Py_ssize_t b, count = len(sums)
+    cdef const double* terms = <const double*> readable(sums, sizeof(double), 4 * count)
+    values = np.empty(count)
+    cdef double* h = doubles(values)
+    for b in range(count):
+        h[b] = h_of_sums(terms + 4 * b, 1, block // 2)
+    build.loops.observe(<Moments*> writable(moments, sizeof(double), 3), h, count)
 
 
 cdef class Blocks(Job):
@@ -60,19 +65,22 @@ cdef class Blocks(Job):
             merge_into(&self.moments[k], (<Moments*> (stretch + 1))[k])
 
 
-def observe_blocks(KernelSet kernels not None, moments, x, y, Py_ssize_t block, starts):
+def observe_blocks(KernelSet kernels not None, moments, x, y, Py_ssize_t block):
     """Add h of the blocks of x and y to moments[kernel]. False if a row may not be finite."""
     cdef Blocks job = Blocks()
     cdef const Loops* loops = kernels.build.loops
-    cdef Py_ssize_t depth = x.shape[1], rows = min(len(x), len(y))
+    cdef Py_ssize_t n_features = x.shape[1], rows = min(len(x), len(y))
     cdef int count = kernels.kernels.count
-    check_depth(kernels, depth)
-    job.count = rows // block if starts is None else len(starts)
+    check_scales(kernels, n_features)
+    job.count = rows // block
     job.streams = Streams(
-        readable(x, loops.real_size, rows * depth), readable(y, loops.real_size, rows * depth),
-        depth, block, rising(starts, job.count, rows - block), kernels.kernels,
+        readable(x, loops.real_size, rows * n_features),
+        readable(y, loops.real_size, rows * n_features), n_features, block, kernels.kernels,
     )
-    cdef double cycles = (block + 16.0) * block * (depth + 12 * count) / loops.lanes
+    # Each half of a block is padded to whole vectors.
+    cdef double cycles = (block + PADDING) * block * (
+        (n_features + <double> PROFILE_OPERATIONS * count) / loops.lanes
+    )
     job.loops = loops
     job.moments = <Moments*> writable(moments, sizeof(double), 3 * count)
     job.finite = True

@@ -1,53 +1,65 @@
-# Sweeps as jobs, with a method for each reduction. The files in loops/ define the results.
+# A sweep as a job: each task packs what it must, and runs the tile loop.
 
-cdef class Pairs(Job):
+cdef class SweepJob(Job):
     """The pairs of `rows` and `columns`, or with `columns` None those of two different rows.
 
     For the metric GIVEN the operands have no features, and
-    `given(row_start, row_stop, column_start, column_stop)` returns a block of doubles, of at
-    most `given_side` rows and columns. `first` and `stop` are as in layout.pxd.
-    An instance serves one call.
+    `given(row_start, row_stop, column_start, column_stop)` returns a block of doubles.
+    `first` and `stop` are as in layout.pxd. A `task_side` above 0 sets the rows and columns of
+    a task. An instance serves one call.
     """
 
     cdef Sweep sweep
     cdef Task cursor
     cdef const Loops* loops
     cdef const Reduction* reduction
-    cdef const Segment* loose_rows
-    cdef const Segment* loose_columns
-    cdef Py_ssize_t given_side, row_bytes
-    cdef object dtype, given, block, report, operands
+    cdef const Segment* unpacked_rows
+    cdef const Segment* unpacked_columns
+    cdef Py_ssize_t task_side, row_bytes
+    cdef object dtype, given, block, report
+    cdef list kept  # all that the sweep points into
 
     def __init__(
         self, KernelSet kernels not None, PackedRows rows not None, PackedRows columns,
-        first=None, stop=None, report=None, given=None, Py_ssize_t given_side=0,
+        first=None, stop=None, report=None, given=None, Py_ssize_t task_side=0,
     ):
         self.sweep.lower = columns is None
         if columns is None:
             columns = rows
-        if rows.build is not columns.build or rows.panels.depth != columns.panels.depth:
+        if rows.build is not columns.build or rows.panels.n_features != columns.panels.n_features:
             raise ValueError("rows and columns are packed differently")
-        check_depth(kernels, rows.panels.depth)
-        self.operands = kernels, rows, columns, first, stop
+        if kernels.kernels.metric != GIVEN:
+            check_scales(kernels, rows.panels.n_features)
+        self.kept = [kernels, rows, columns]
         self.loops, self.dtype = kernels.build.loops, kernels.build.dtype
-        self.report, self.given, self.given_side = report, given, given_side
+        self.report, self.given, self.task_side = report, given, task_side
         self.calls_python = kernels.kernels.metric == GIVEN
         self.sweep.rows, self.sweep.columns = rows.panels, columns.panels
-        if isinstance(rows, LooseRows):
-            self.loose_rows = (<LooseRows> rows).segments
-        if isinstance(columns, LooseRows):
-            self.loose_columns = (<LooseRows> columns).segments
-        self.row_bytes = rows.panels.depth * self.loops.real_size
+        if isinstance(rows, OnTheFlyRows):
+            self.unpacked_rows = (<OnTheFlyRows> rows).segments
+        if isinstance(columns, OnTheFlyRows):
+            self.unpacked_columns = (<OnTheFlyRows> columns).segments
+        self.row_bytes = rows.panels.n_features * self.loops.real_size
         self.sweep.kernels = kernels.kernels
         self.sweep.word_products = rows.build.loops.word_products
-        self.sweep.first = rising(first, rows.panels.count, columns.panels.count)
-        self.sweep.stop = rising(stop, rows.panels.count, columns.panels.count)
+        self.sweep.first = self.keep_rising(first, rows.panels.count, columns.panels.count)
+        self.sweep.stop = self.keep_rising(stop, rows.panels.count, columns.panels.count)
+
+    cdef const int64_t* keep_rising(self, values, Py_ssize_t count, int64_t most) except? NULL:
+        indices = as_indices(values)
+        self.kept.append(indices)
+        return rising(indices, count, most)
+
+    cdef const void* keep_weights(self, values, Py_ssize_t count) except? NULL:
+        weights = padded(values, count, self.dtype)
+        self.kept.append(weights)
+        return readable(weights, self.loops.real_size, 0)
 
     cdef int plan(self, Py_ssize_t _task, void* slot) except -1:
         cdef Task* task = <Task*> slot
         advance(&self.sweep, &self.cursor)
         task[0] = self.cursor
-        task.partial = <double*> (<char*> slot + CACHE_LINE)
+        task.partial = <double*> (<char*> slot + round_up(sizeof(Task), CACHE_LINE))
         if self.calls_python:
             self.block = self.given(
                 task.row_start, task.row_stop, task.column_start, task.column_stop
@@ -62,106 +74,49 @@ cdef class Pairs(Job):
         cdef Task* task = <Task*> slot
         cdef Sweep sweep = self.sweep
         cdef char* memory = <char*> scratch
-        if self.loose_rows != NULL:
+        if self.unpacked_rows != NULL:
             sweep.rows.data = pack_span(
-                self.loops, self.loose_rows, sweep.rows.depth, task.row_start, task.row_stop, memory
+                self.loops, self.unpacked_rows, sweep.rows.n_features, task.row_start,
+                task.row_stop, memory,
             )
             memory += sweep.row_block * self.row_bytes
-        if self.loose_columns != NULL:
+        if self.unpacked_columns != NULL:
             sweep.columns.data = pack_span(
-                self.loops, self.loose_columns, sweep.rows.depth, task.column_start,
+                self.loops, self.unpacked_columns, sweep.rows.n_features, task.column_start,
                 task.column_stop, memory,
             )
             memory += sweep.column_block * self.row_bytes
-        memset(task.partial, 0, self.reduction.partial_size(&sweep, task) * sizeof(double))
         self.loops.run_task(&sweep, self.reduction, task, memory)
 
     cdef void merge(self, void* slot) noexcept nogil:
         self.reduction.merge(&self.sweep, <Task*> slot)
 
-    cdef int reduce(self, ReductionKind kind) except -1:
+    cdef int reduce(self, ReductionKind kind, const void* arguments, double operations) except -1:
+        """`operations` is what the reduction costs for each pair and kernel, if that matters."""
         cdef Sweep* sweep = &self.sweep
         if sweep.rows.count == 0 or sweep.columns.count == 0:
             return 0
-        self.reduction = &self.loops.reductions[<int> kind]
-        if self.calls_python:
-            sweep.row_block = sweep.column_block = round_up(self.given_side, SIDE)
-            if sweep.rows.count < SIDE:
+        cdef double cycles = pair_cycles(sweep, self.loops, operations)
+        self.reduction, sweep.arguments = &self.loops.reductions[<int> kind], arguments
+        if self.task_side:
+            sweep.row_block = sweep.column_block = round_up(self.task_side, SIDE)
+            if sweep.rows.count < SIDE:  # the same number of pairs, in one line of tiles
                 sweep.column_block *= sweep.row_block // SIDE
+        elif kind == GRADIENT:
+            choose_strips(sweep, cycles)
         else:
-            choose_blocks(sweep, self.loops)
+            choose_blocks(sweep, self.loops, cycles)
         self.tasks = count_tasks(sweep)
         # Reading a panel costs about as much as four rows of sums.
         self.task_cycles = (
-            pair_cycles(sweep, self.loops)
-            * (min(sweep.row_block, sweep.rows.count) + 4) * sweep.column_block
+            cycles * (min(sweep.row_block, sweep.rows.count) + 4) * sweep.column_block
         )
-        self.slot_size = CACHE_LINE + largest_partial(sweep, self.reduction) * sizeof(double)
+        self.slot_size = (
+            round_up(sizeof(Task), CACHE_LINE)
+            + largest_partial(sweep, self.reduction) * sizeof(double)
+        )
         self.scratch_size = self.loops.task_scratch(sweep) + self.row_bytes * (
-            sweep.row_block * (self.loose_rows != NULL)
-            + sweep.column_block * (self.loose_columns != NULL)
+            sweep.row_block * (self.unpacked_rows != NULL)
+            + sweep.column_block * (self.unpacked_columns != NULL)
         )
         return run(self, self.report)
-
-    cdef object weigh(self, row_weights, column_weights):
-        """Return the arrays that the sweep now points to."""
-        rows = padded(row_weights, self.sweep.rows.count, self.dtype)
-        columns = rows
-        if column_weights is not row_weights or not self.sweep.lower:
-            columns = padded(column_weights, self.sweep.columns.count, self.dtype)
-        self.sweep.row_weights = readable(rows, self.loops.real_size, 0)
-        self.sweep.column_weights = readable(columns, self.loops.real_size, 0)
-        return rows, columns
-
-    cdef void* doubles(self, out) except? NULL:
-        return writable(out, sizeof(double), 0)
-
-    def store(self, bint condensed=False):
-        cdef Py_ssize_t kernels = self.sweep.kernels.count, rows = self.sweep.rows.count
-        shape = [rows * (rows - 1) // 2] if condensed else [rows, self.sweep.columns.count]
-        out = np.empty((kernels, *shape), self.dtype)
-        self.sweep.size = condensed
-        self.sweep.row_out = writable(out, self.loops.real_size, 0)
-        self.reduce(STORE)
-        return out
-
-    def sums(self, row_weights, column_weights, bint of_rows, bint of_columns):
-        """Return the sums of the rows and of the columns, each None unless asked for."""
-        cdef Py_ssize_t kernels = self.sweep.kernels.count
-        _weights = self.weigh(row_weights, column_weights)
-        row_sums = np.zeros((kernels, self.sweep.rows.count)) if of_rows else None
-        column_sums = np.zeros((kernels, self.sweep.columns.count)) if of_columns else None
-        self.sweep.row_out = self.doubles(row_sums)
-        self.sweep.column_out = self.doubles(column_sums)
-        self.reduce(SUMS)
-        return row_sums, column_sums
-
-    def bins(self, row_weights, column_weights, row_bins, column_bins, Py_ssize_t size):
-        _weights = self.weigh(row_weights, column_weights)
-        out = np.zeros((self.sweep.kernels.count, size, size))
-        self.sweep.row_bins = rising(row_bins, self.sweep.rows.count, size - 1)
-        self.sweep.column_bins = rising(column_bins, self.sweep.columns.count, size - 1)
-        self.sweep.size = size
-        self.sweep.row_out = self.doubles(out)
-        self.reduce(BINS)
-        return out
-
-    def forms(self, clear not None, set_ not None, masks):
-        """`masks` has a line of bytes for each resample, whose bits stand for the rows."""
-        cdef Py_ssize_t resamples = len(masks), size = round_up(resamples, PADDING)
-        _weights = self.weigh(clear, set_)
-        words = masks_by_panel(masks, self.sweep.rows.count, size)
-        out = np.zeros((self.sweep.kernels.count, size))
-        self.sweep.masks = <const uint64_t*> readable(words, 8, 0)
-        self.sweep.size = size
-        self.sweep.row_out = self.doubles(out)
-        self.reduce(FORMS)
-        return out[:, :resamples]
-
-    def nearest(self):
-        least = np.empty(self.sweep.columns.count)
-        rows = np.empty(self.sweep.columns.count, np.int64)
-        self.sweep.column_out = self.doubles(least)
-        self.sweep.row_out = writable(rows, 8, 0)
-        self.reduce(NEAREST)
-        return rows, least

@@ -1,25 +1,27 @@
-# The bookkeeping of a sliding window, which would take NumPy a dozen calls for each row.
+# The bookkeeping of a sliding window, which would take NumPy several calls for each row.
 
-def slide_terms(terms, scores, backward, onward):
+def slide_terms(terms, scores, band):
     """Return the terms of the last window, and the sum of the terms after each new row.
 
-    `backward` has each new row's sum over the rows before it in its window. `onward` has the
-    sum over the new rows of each old row and then each new row, and is overwritten.
+    `band` has each new row's kernel values with the rows before it in its window, in doubles.
+    Nothing is ever subtracted, so a row that has left the window leaves no rounding behind.
     """
-    cdef Py_ssize_t size = terms.size, count = scores.size, i
-    cdef const double* old = <const double*> readable(terms, sizeof(double), size)
-    cdef const double* new = <const double*> readable(scores, sizeof(double), count)
-    cdef const double* earlier = <const double*> readable(backward, sizeof(double), count)
-    cdef double* line = <double*> writable(onward, sizeof(double), size + count)
-    kept, totals = np.empty(size), np.empty(count)
-    cdef double* after = <double*> writable(totals, sizeof(double), count)
-    cdef double total = 0
-    for i in range(size):
-        total += old[i]
-        line[i] += old[i]
-    for i in range(count):
-        line[size + i] += new[i]
-        total += earlier[i] + new[i] - line[i]
-        after[i] = total
-    memcpy(writable(kept, sizeof(double), size), line + count, size * sizeof(double))
-    return kept, totals
+    cdef Py_ssize_t size = terms.size, count = scores.size, row, i
+    cdef const double* values = <const double*> readable(band, sizeof(double), count * (size - 1))
+    line, totals = np.concatenate((terms, scores)), np.empty(count)
+    cdef double* window = <double*> writable(line, sizeof(double), size + count)
+    cdef double* after = doubles(totals)
+    cdef double parts[4]  # chains that run side by side
+    with nogil:
+        for row in range(count):
+            window += 1
+            for i in range(size - 1):
+                window[i] += values[row * (size - 1) + i]
+            parts[0] = parts[1] = parts[2] = parts[3] = 0
+            for i from 0 <= i <= size - 4 by 4:
+                parts[0], parts[1] = parts[0] + window[i], parts[1] + window[i + 1]
+                parts[2], parts[3] = parts[2] + window[i + 2], parts[3] + window[i + 3]
+            for i in range(size - size % 4, size):
+                parts[0] += window[i]
+            after[row] = (parts[0] + parts[1]) + (parts[2] + parts[3])
+    return line[count:].copy(), totals

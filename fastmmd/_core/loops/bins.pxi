@@ -1,17 +1,22 @@
-# Reduction: weighted sums by bin. Rows and columns are sorted by their bins, `size` in all.
-#
-#   row_out[kernel][row_bins[i]][column_bins[j]] += row_weights[i] column_weights[j] K[i][j]
+# Reduction: weighted sums between bins of rows and bins of columns. See BinsArguments.
 
-cdef inline Py_ssize_t bins_down(const Sweep* sweep, const Task* task) noexcept nogil:
-    return sweep.row_bins[task.row_stop - 1] - sweep.row_bins[task.row_start] + 1
+cdef inline Py_ssize_t bins_met(
+    const int64_t* bins, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    return bins[stop - 1] - bins[start] + 1
 
 
-cdef inline Py_ssize_t bins_across(const Sweep* sweep, const Task* task) noexcept nogil:
-    return sweep.column_bins[task.column_stop - 1] - sweep.column_bins[task.column_start] + 1
+cdef inline Py_ssize_t bins_down(const BinsArguments* to, const Task* task) noexcept nogil:
+    return bins_met(to.row_bins, task.row_start, task.row_stop)
+
+
+cdef inline Py_ssize_t bins_across(const BinsArguments* to, const Task* task) noexcept nogil:
+    return bins_met(to.column_bins, task.column_start, task.column_stop)
 
 
 cdef Py_ssize_t bins_size(const Sweep* sweep, const Task* task) noexcept nogil:
-    return sweep.kernels.count * bins_down(sweep, task) * bins_across(sweep, task)
+    cdef const BinsArguments* to = <const BinsArguments*> sweep.arguments
+    return sweep.kernels.count * bins_down(to, task) * bins_across(to, task)
 
 
 cdef inline int cut_runs(const int64_t* bins, int count, int* cuts) noexcept nogil:
@@ -29,11 +34,12 @@ cdef inline int cut_runs(const int64_t* bins, int count, int* cuts) noexcept nog
 cdef void add_bins(
     const Sweep* sweep, const Task* task, const Tile* tile, void* spare
 ) noexcept nogil:
+    cdef const BinsArguments* to = <const BinsArguments*> sweep.arguments
     cdef const real* values = <const real*> tile.values
-    cdef const real* row_weights = weights_from(sweep.row_weights, tile.row)
-    cdef const real* column_weights = weights_from(sweep.column_weights, tile.column)
-    cdef const int64_t* row_bins = sweep.row_bins + tile.row
-    cdef const int64_t* column_bins = sweep.column_bins + tile.column
+    cdef const real* row_weights = weights_from(to.row_weights, tile.row)
+    cdef const real* column_weights = weights_from(to.column_weights, tile.column)
+    cdef const int64_t* row_bins = to.row_bins + tile.row
+    cdef const int64_t* column_bins = to.column_bins + tile.column
     cdef int row_cuts[SIDE + 1]
     cdef int column_cuts[SIDE + 1]
     cdef int row_runs = cut_runs(row_bins, tile.height, row_cuts)
@@ -49,8 +55,8 @@ cdef void add_bins(
             totals[v] = load(column_weights + v * LANES) * sum_down(
                 values + i * SIDE + v * LANES, row_weights + i, row_cuts[run + 1] - i
             )
-        sums = task.partial + bins_across(sweep, task) * (
-            tile.kernel * bins_down(sweep, task) + row_bins[i] - sweep.row_bins[task.row_start]
+        sums = task.partial + bins_across(to, task) * (
+            tile.kernel * bins_down(to, task) + row_bins[i] - to.row_bins[task.row_start]
         )
         for other in range(column_runs):
             first, stop = column_cuts[other], column_cuts[other + 1]
@@ -58,18 +64,18 @@ cdef void add_bins(
             total = splat(0)
             for v in range(first // LANES, vectors_for(stop)):
                 total += choose(in_run >> (v * LANES), totals[v], splat(0))
-            sums[column_bins[first] - sweep.column_bins[task.column_start]] += lane_sum(total)
+            sums[column_bins[first] - to.column_bins[task.column_start]] += lane_sum(total)
 
 
 cdef void merge_bins(const Sweep* sweep, const Task* task) noexcept nogil:
-    cdef Py_ssize_t down = bins_down(sweep, task), across = bins_across(sweep, task), k, i
+    cdef const BinsArguments* to = <const BinsArguments*> sweep.arguments
+    cdef Py_ssize_t down = bins_down(to, task), across = bins_across(to, task), k, i
     cdef double* corner = (
-        <double*> sweep.row_out
-        + sweep.row_bins[task.row_start] * sweep.size + sweep.column_bins[task.column_start]
+        to.out + to.row_bins[task.row_start] * to.n_bins + to.column_bins[task.column_start]
     )
     for k in range(sweep.kernels.count):
         for i in range(down):
             add_doubles(
-                corner + (k * sweep.size + i) * sweep.size,
+                corner + (k * to.n_bins + i) * to.n_bins,
                 task.partial + (k * down + i) * across, across,
             )

@@ -1,18 +1,18 @@
 # The step of greedy selection: the row that lowers MMD^2 the most.
 
-cdef inline vec gains(vec reward, vec sums, vec diagonal, vec share) noexcept nogil:
-    return reward - (splat(2) * sums + diagonal) * share
+cdef inline vec gains(vec mean, vec sums, vec diagonal, vec share) noexcept nogil:
+    return splat(2) * mean - (splat(2) * sums + diagonal) * share
 
 
 cdef Py_ssize_t best_gain(
-    const void* rewards, const void* sums, const void* diagonal, Py_ssize_t count,
+    const void* means, const void* sums, const void* diagonal, Py_ssize_t count,
     double share, double tolerance,
 ) noexcept nogil:
-    """The j that maximises rewards[j] - share (2 sums[j] + diagonal[j]), all reals.
+    """The j that maximises 2 means[j] - share (2 sums[j] + diagonal[j]), all reals.
 
-    A later row must be better by more than `tolerance`. A reward of -inf rules a row out.
+    A later row must be better by more than `tolerance`. A diagonal of infinity rules a row out.
     """
-    cdef const real* a = <const real*> rewards
+    cdef const real* a = <const real*> means
     cdef const real* b = <const real*> sums
     cdef const real* c = <const real*> diagonal
     cdef real lanes[LANES]

@@ -1,5 +1,4 @@
-# Reduction: for each column, the least value (column_out, doubles) and the first row that
-# has it (row_out, 64-bit integers). One kernel, and every row meets every column.
+# Reduction: the nearest row to each column, all of which it meets. See NearestArguments.
 
 cdef Py_ssize_t nearest_size(const Sweep* sweep, const Task* task) noexcept nogil:
     return 2 * column_span(task)
@@ -30,8 +29,9 @@ cdef void add_nearest(
 
 
 cdef void merge_nearest(const Sweep* sweep, const Task* task) noexcept nogil:
-    cdef double* least = <double*> sweep.column_out + task.column_start
-    cdef int64_t* nearest = <int64_t*> sweep.row_out + task.column_start
+    cdef const NearestArguments* to = <const NearestArguments*> sweep.arguments
+    cdef double* least = to.least + task.column_start
+    cdef int64_t* nearest = to.rows + task.column_start
     cdef Py_ssize_t j
     for j in range(task.column_stop - task.column_start):
         if task.row_start == 0 or task.partial[j] < least[j]:

@@ -1,7 +1,7 @@
 # Copying rows into panels.
 
 cdef inline real* panel_of(const Panels* panels, Py_ssize_t row) noexcept nogil:
-    return <real*> panels.data + row // SIDE * SIDE * panels.depth
+    return <real*> panels.data + row // SIDE * SIDE * panels.n_features
 
 
 cdef inline void pack_square(
@@ -22,7 +22,7 @@ cdef inline void pad(const Panels* panels) noexcept nogil:
     cdef real* line = panel_of(panels, panels.count - 1)
     cdef real* edge
     cdef vec filler
-    for _ in range(panels.depth):
+    for _ in range(panels.n_features):
         edge = line + last + 1 - kept
         filler = splat(line[last])
         store(edge, choose((1 << kept) - 1, load(edge), filler))
@@ -33,27 +33,27 @@ cdef inline void pad(const Panels* panels) noexcept nogil:
 
 cdef void pack(const Panels* panels, Py_ssize_t at, const Segment* rows) noexcept nogil:
     """Write the rows from row `at` on, and the padding if they are the last."""
-    cdef Py_ssize_t depth = panels.depth, stop = at + rows.count, c, i, run
+    cdef Py_ssize_t n_features = panels.n_features, stop = at + rows.count, c, i, run
     cdef Py_ssize_t row_stride = rows.row_stride, feature_stride = rows.feature_stride
-    cdef bint by_squares = feature_stride == sizeof(real) and 4 * depth > LANES
+    cdef bint by_squares = feature_stride == sizeof(real) and 4 * n_features > LANES
     cdef const char* source = rows.start
     cdef real* target
     while at < stop:
         target = panel_of(panels, at) + at % SIDE
         run = min(stop - at, LANES - at % LANES)
         if by_squares and (run == LANES or (at % LANES == 0 and stop == panels.count)):
-            for c from 0 <= c <= depth - LANES by LANES:
+            for c from 0 <= c <= n_features - LANES by LANES:
                 pack_square(target + c * SIDE, source + c * sizeof(real), row_stride, run, LANES)
-            c = depth - depth % LANES
-            if c < depth:
+            c = n_features - n_features % LANES
+            if c < n_features:
                 pack_square(
-                    target + c * SIDE, source + c * sizeof(real), row_stride, run, depth - c
+                    target + c * SIDE, source + c * sizeof(real), row_stride, run, n_features - c
                 )
         elif run == LANES and row_stride == sizeof(real):
-            for c in range(depth):
+            for c in range(n_features):
                 store(target + c * SIDE, load(<const real*> (source + c * feature_stride)))
         else:
-            for c in range(depth):
+            for c in range(n_features):
                 for i in range(run):
                     memcpy(
                         target + c * SIDE + i, source + i * row_stride + c * feature_stride,

@@ -1,13 +1,14 @@
 # The micro-kernel: a sum over the features, for every pair of rows in two panels.
 
 cdef enum Term:
-    PRODUCT, EXPANDED_DIFFERENCE, DIFFERENCE, SCALED_DIFFERENCE, WORD_PRODUCT
+    PRODUCT, EXPANDED_DIFFERENCE, DIFFERENCE, SCALED_DIFFERENCE, MISMATCH, WORD_PRODUCT
 
 cdef enum:
-    # Features summed in registers at a go. It keeps the columns in L1, and the rounding
-    # error from growing with the number of features.
+    # Features summed in registers at a go. It keeps the columns in L1, and limits the rounding
+    # error: see "Distances" in docs/accuracy.md.
     CHUNK = 64
     WORD_CHUNK = 100
+    # The block of pairs in registers: 8 rows by 3 vectors take 24 of AVX-512's 32.
     MOST_ROWS = 8
     MOST_VECTORS = 3
     # A lone row leaves registers for more, and then reads the columns in their order.
@@ -16,8 +17,9 @@ cdef enum:
 ctypedef struct Operands:
     const real* rows
     const real* columns
-    Py_ssize_t depth
-    const real* scales  # SCALED_DIFFERENCE
+    Py_ssize_t first_feature  # if above 0, `out` already holds the sums of the earlier ones
+    Py_ssize_t n_features
+    const real* scales  # SCALED_DIFFERENCE, and optionally MISMATCH
     const real* row_norms  # EXPANDED_DIFFERENCE
     const real* column_norms
     real* out
@@ -29,7 +31,11 @@ cdef inline vec add_term(Term term, vec total, vec x, vec y, vec scale) noexcept
         return dot_words(total, x, y)
     if term == PRODUCT or term == EXPANDED_DIFFERENCE:
         return total + x * y
-    difference = (y - x) * scale if term == SCALED_DIFFERENCE else y - x
+    difference = y - x
+    if term == MISMATCH:
+        difference = lesser(greater(difference, -difference), splat(1))
+    if term != DIFFERENCE:
+        difference = difference * scale
     return total + difference * difference
 
 
@@ -53,7 +59,7 @@ cdef inline vec strip(
         for v in range(vectors):
             totals[r][v] = splat(0)
     for c in range(start, stop):
-        if term == SCALED_DIFFERENCE:
+        if term == SCALED_DIFFERENCE or (term == MISMATCH and on.scales != NULL):
             scale = splat(on.scales[c])
         for v in range(vectors):
             y[v] = load(ys + v * LANES)
@@ -72,7 +78,7 @@ cdef inline vec strip(
                 totals[r][v] = (
                     add_words(x, totals[r][v]) if term == WORD_PRODUCT else x + totals[r][v]
                 )
-    if stop == on.depth and term != PRODUCT and term != WORD_PRODUCT:
+    if stop == on.n_features and term != PRODUCT and term != WORD_PRODUCT:
         for r in range(height):
             for v in range(vectors):
                 if term == EXPANDED_DIFFERENCE:
@@ -106,10 +112,10 @@ cdef inline real fill(Term term, const Operands* operands, int height, int width
     """Write the sums for `height` rows and `width` columns. Of distances, return the least."""
     cdef Operands on = operands[0]
     cdef vec least = splat(INFINITY)
-    cdef Py_ssize_t start = 0, stop
+    cdef Py_ssize_t start = on.first_feature, stop
     cdef int column, left
-    while start < on.depth:
-        stop = min(on.depth, start + (WORD_CHUNK if term == WORD_PRODUCT else CHUNK))
+    while start < on.n_features:
+        stop = min(on.n_features, start + (WORD_CHUNK if term == WORD_PRODUCT else CHUNK))
         column = 0
         while column < width:
             left = vectors_for(width - column)
@@ -141,12 +147,16 @@ cdef real fill_differences(const Operands* on, int height, int width) noexcept n
     return fill(DIFFERENCE, on, height, width)
 
 
+cdef real fill_mismatches(const Operands* on, int height, int width) noexcept nogil:
+    return fill(MISMATCH, on, height, width)
+
+
 cdef void word_products(
-    const void* rows, const void* columns, Py_ssize_t depth, int height, int width, int32_t* out
+    const void* rows, const void* columns, Py_ssize_t n_words, int height, int width, int32_t* out
 ) noexcept nogil:
     """Words are 32 bits wide, so the float64 builds borrow this from a float32 build."""
     cdef Operands on = Operands(
-        <const real*> rows, <const real*> columns, depth, NULL, NULL, NULL, <real*> out
+        <const real*> rows, <const real*> columns, 0, n_words, NULL, NULL, NULL, <real*> out
     )
     if sizeof(real) == 4:
         fill(WORD_PRODUCT, &on, height, width)

@@ -1,7 +1,7 @@
 # From distances or inner products to kernel values.
 
 cdef enum:
-    MOST_AT_ONCE = 6
+    MOST_AT_ONCE = 6  # vectors in flight, which hide the latency of the series
 
 
 cdef inline double last_exponent() noexcept nogil:
@@ -16,7 +16,7 @@ cdef inline void horner(vec* series, vec* x, int count, double coefficient) noex
 
 
 cdef inline void exp2_series(vec* series, vec* f, int count) noexcept nogil:
-    """Minimax fits to 2^f on [-1/2, 1/2]; the relative errors are 9.2e-8 and 2.3e-16."""
+    """Minimax fits to 2^f on [-1/2, 1/2], from tools/exp2_coefficients.py."""
     cdef int i
     for i in range(count):
         series[i] = splat(by_precision(0.0013264708407152094, 7.038183678439454e-09))
@@ -34,7 +34,8 @@ cdef inline void exp2_series(vec* series, vec* f, int count) noexcept nogil:
 
 
 cdef inline void decay(vec* values, int count, vec slope, vec limit) noexcept nogil:
-    """Replace each x by 2^(slope x), or by 0 from `limit` on. Several at once hide the latency."""
+    """Replace each x by 2^(slope x), or by 0 from `limit` on."""
+    # Adding this rounds to a whole number, which then lies in the low bits of the mantissa.
     cdef vec rounder = splat(1.5 * (<int64_t> 1 << MANTISSA_BITS))
     cdef vec whole[MOST_AT_ONCE]
     cdef vec fraction[MOST_AT_ONCE]
@@ -74,6 +75,11 @@ cdef inline void evaluate(
             k[i] = splat(0) - root(k[i]) * splat(profile.amplitude)
         elif shape == INVERSE_ROOT:
             k[i] = one / root(k[i] * gain + one)
+        elif shape == HALVED_GAUSSIAN:
+            # Below 2^-24 the fourth power is negligible, and could turn denormal.
+            k[i] = where_less(k[i], splat(2.0 ** -24), splat(0), k[i])
+            k[i] = k[i] * k[i]
+            k[i] = k[i] * k[i]
         elif shape != GAUSSIAN:
             t[i] = lesser(root(k[i] * gain), splat(last_exponent()))
             k[i] = t[i]
@@ -81,7 +87,7 @@ cdef inline void evaluate(
         raise_to(k, count, profile.degree)
     elif shape == GAUSSIAN:
         decay(k, count, splat(-M_LOG2E * profile.gain), limit)
-    elif shape > GAUSSIAN:
+    elif shape >= MATERN_1_2:
         decay(k, count, splat(-M_LOG2E), splat(last_exponent()))
     for i in range(count):
         if shape == MATERN_3_2:
@@ -95,7 +101,7 @@ cdef inline double reach(const Profile* profile) noexcept nogil:
     """The squared distance from which on the kernel is 0."""
     if profile.shape < GAUSSIAN:
         return INFINITY
-    return last_exponent() * (1 if profile.shape == GAUSSIAN else last_exponent()) / profile.gain
+    return last_exponent() * (1 if profile.shape < MATERN_1_2 else last_exponent()) / profile.gain
 
 
 cdef inline void evaluate_run(
@@ -122,6 +128,8 @@ cdef void apply_profile(
     # Each branch passes a constant, and so gets a loop of its own.
     if profile.shape == GAUSSIAN:
         evaluate_run(GAUSSIAN, profile, source, target, count, stride)
+    elif profile.shape == HALVED_GAUSSIAN:
+        evaluate_run(HALVED_GAUSSIAN, profile, source, target, count, stride)
     elif profile.shape == MATERN_1_2:
         evaluate_run(MATERN_1_2, profile, source, target, count, stride)
     elif profile.shape == MATERN_3_2:

@@ -1,7 +1,4 @@
-# Reduction: write the values themselves, as reals, to row_out[kernel][row][column].
-#
-# A lower sweep fills both triangles and not the diagonal. If `size` is not 0, it fills
-# just the lower triangle, row after row, of one kernel.
+# Reduction: write the values themselves. See StoreArguments.
 
 cdef Py_ssize_t no_partial(const Sweep* sweep, const Task* task) noexcept nogil:
     return 0
@@ -32,19 +29,22 @@ cdef void store_mirror_image(const Tile* tile, real* corner, Py_ssize_t stride) 
 cdef void store_tile(
     const Sweep* sweep, const Task* task, const Tile* tile, void* spare
 ) noexcept nogil:
+    cdef const StoreArguments* to = <const StoreArguments*> sweep.arguments
     cdef const real* values = <const real*> tile.values
-    cdef Py_ssize_t stride = sweep.columns.count, row, width
-    cdef real* matrix = <real*> sweep.row_out + tile.kernel * sweep.rows.count * stride
-    cdef real* target
+    cdef Py_ssize_t stride = sweep.columns.count, row, start, first, stop
+    cdef real* matrix = <real*> to.out + tile.kernel * to.kernel_stride
     cdef int i, j
     for i in range(tile.height):
         row = tile.row + i
-        target = matrix + (row * (row - 1) // 2 if sweep.size else row * stride) + tile.column
-        width = min(tile.width, stop_column(sweep, row) - tile.column)
-        if width == SIDE:
-            for j from 0 <= j < SIDE by LANES:
-                store(target + j, load(values + i * SIDE + j))
-        elif width > 0:
-            memcpy(target, values + i * SIDE, width * sizeof(real))
-    if sweep.lower and not sweep.size:
+        start = tile.column + (row * stride if to.row_starts == NULL else to.row_starts[row])
+        first = max(0, first_column(sweep, row) - tile.column)
+        stop = min(tile.width, stop_column(sweep, row) - tile.column)
+        if first == 0 and stop % LANES == 0:
+            for j from 0 <= j < stop by LANES:
+                store(matrix + start + j, load(values + i * SIDE + j))
+        elif first < stop:
+            memcpy(
+                matrix + (start + first), values + i * SIDE + first, (stop - first) * sizeof(real)
+            )
+    if sweep.lower and to.row_starts == NULL:
         store_mirror_image(tile, matrix + tile.column * stride + tile.row, stride)

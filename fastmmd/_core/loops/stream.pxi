@@ -2,17 +2,29 @@
 #
 # The halves x1, x2, y1, y2 of a block give h = (k(x1, x2) + k(y1, y2)) - (k(x1, y2) + k(y1, x2)).
 # The four terms are computed alike, so equal streams give exactly 0.
+#
+# Blocks of two rows have a loop of their own, with a block in each lane: a tile for each pair
+# would take about twenty times as long.
+
+cdef enum:
+    PREFETCH_BYTES = 2048
+
 
 cdef inline const real* half_of(
     const Streams* streams, Py_ssize_t block, int which
 ) noexcept nogil:
     """The first row of x1, y1, x2 or y2, for `which` from 0 to 3."""
-    cdef Py_ssize_t row = streams.starts[block] if streams.starts else block * streams.block
+    cdef Py_ssize_t row = block * streams.block
     cdef const real* rows = <const real*> (streams.y if which % 2 else streams.x)
-    return rows + (row + which // 2 * (streams.block // 2)) * streams.depth
+    return rows + (row + which // 2 * (streams.block // 2)) * streams.n_features
+
+
+cdef inline bint by_lanes(const Streams* streams) noexcept nogil:
+    return streams.block == 2 and not streams.kernels.n_categories
 
 
 cdef inline int first_of(int term) noexcept nogil:
+    """Which halves each of the four terms pairs, as `half_of` numbers them."""
     return term % 2
 
 
@@ -33,21 +45,25 @@ cdef inline void measure_along_rows(
     cdef const real* scales = <const real*> streams.kernels.scales
     cdef const real* x = half_of(streams, block, 0)
     cdef const real* y = half_of(streams, block, 1)
-    cdef Py_ssize_t depth = streams.depth, c = 0, stop
+    cdef Py_ssize_t n_features = streams.n_features, c = 0, stop
+    cdef Py_ssize_t ahead = PREFETCH_BYTES // sizeof(real) + 2 * n_features
     cdef vec rows[4]
     cdef vec totals[4]
     cdef vec parts[4]
     cdef vec scale = splat(1)
-    cdef int t, left = depth % LANES
+    cdef int t, left = n_features % LANES
     for t in range(4):
         totals[t] = splat(0)
-    while c < depth - left:
-        stop = min(depth - left, c + CHUNK * LANES)
+    while c < n_features - left:
+        stop = min(n_features - left, c + CHUNK * LANES)
         for t in range(4):
             parts[t] = splat(0)
         while c < stop:
             for t in range(4):
-                rows[t] = load((y if t % 2 else x) + t // 2 * depth + c)
+                rows[t] = load((y if t % 2 else x) + t // 2 * n_features + c)
+            # Both rows of a block are read side by side, which the hardware foresees badly.
+            for t in range(4):
+                prefetch((y if t % 2 else x) + ahead + 2 * c + t // 2 * LANES)
             if term == SCALED_DIFFERENCE:
                 scale = load(scales + c)
             add_terms(term, parts, rows, scale)
@@ -55,8 +71,10 @@ cdef inline void measure_along_rows(
         for t in range(4):
             totals[t] += parts[t]
     if left:
+        prefetch(x + ahead + 2 * c)
+        prefetch(y + ahead + 2 * c)
         for t in range(4):
-            rows[t] = load_first((y if t % 2 else x) + t // 2 * depth + c, left)
+            rows[t] = load_first((y if t % 2 else x) + t // 2 * n_features + c, left)
         if term == SCALED_DIFFERENCE:
             scale = load_first(scales + c, left)
         add_terms(term, totals, rows, scale)
@@ -65,25 +83,26 @@ cdef inline void measure_along_rows(
 
 
 cdef inline void measure_across_blocks(
-    Term term, const Streams* streams, Py_ssize_t first, Py_ssize_t depth, vec* totals
+    Term term, const Streams* streams, Py_ssize_t first, Py_ssize_t n_features, vec* totals
 ) noexcept nogil:
     """The four terms of LANES adjoining blocks of two rows, in some fixed order.
 
-    The depth is 1, 2 or 4.
+    `n_features` is 1, 2, 4 or 8, and at most half the lanes if it is 8.
     """
-    cdef vec columns[2][8]
+    cdef vec columns[2][16]
     cdef vec rows[4]
     cdef vec scale = splat(1)
     cdef int t, c, i
     for t in range(2):
-        for i in range(2 * depth):
+        for i in range(2 * n_features):
             columns[t][i] = load(half_of(streams, first, t) + i * LANES)
-        unzip(columns[t], 2 * depth, depth // 2 + 1)
+            prefetch(half_of(streams, first, t) + i * LANES + PREFETCH_BYTES // sizeof(real))
+        unzip(columns[t], 2 * n_features, 4 if n_features == 8 else n_features // 2 + 1)
     for t in range(4):
         totals[t] = splat(0)
-    for c in range(depth):
+    for c in range(n_features):
         for t in range(4):
-            rows[t] = columns[t % 2][t // 2 * depth + c]
+            rows[t] = columns[t % 2][t // 2 * n_features + c]
         if term == SCALED_DIFFERENCE:
             scale = splat((<const real*> streams.kernels.scales)[c])
         add_terms(term, totals, rows, scale)
@@ -99,13 +118,15 @@ cdef inline void measure_pairs(
     cdef bint narrow
     cdef int b, lane, t
     for b from 0 <= b < count by LANES:
-        narrow = LANES > 1 and b + LANES <= count and streams.starts == NULL
-        if narrow and streams.depth == 1:
+        narrow = LANES > 1 and b + LANES <= count
+        if narrow and streams.n_features == 1:
             measure_across_blocks(term, &streams, first + b, 1, totals)
-        elif narrow and streams.depth == 2:
+        elif narrow and streams.n_features == 2:
             measure_across_blocks(term, &streams, first + b, 2, totals)
-        elif narrow and streams.depth == 4:
+        elif narrow and streams.n_features == 4:
             measure_across_blocks(term, &streams, first + b, 4, totals)
+        elif narrow and streams.n_features == 8 and LANES == 16:
+            measure_across_blocks(term, &streams, first + b, 8, totals)
         else:
             for lane in range(LANES):
                 measure_along_rows(term, &streams, first + min(b + lane, count - 1), parts + lane)
@@ -139,6 +160,10 @@ cdef bint h_of_pairs(
     return all_finite(metric, 4 * vectors_for(count) * LANES)
 
 
+cdef Py_ssize_t total_size(const Sweep* sweep, const Task* task) noexcept nogil:
+    return sweep.kernels.count
+
+
 cdef void add_total(
     const Sweep* sweep, const Task* task, const Tile* tile, void* spare
 ) noexcept nogil:
@@ -151,19 +176,19 @@ cdef void add_total(
 
 cdef inline void sweep_of_halves(const Streams* streams, Sweep* sweep) noexcept nogil:
     memset(sweep, 0, sizeof(Sweep))
-    sweep.rows = sweep.columns = Panels(NULL, streams.block // 2, streams.depth, NULL)
+    sweep.rows = sweep.columns = Panels(NULL, streams.block // 2, streams.n_features, NULL)
     sweep.kernels = streams.kernels
     sweep.column_block = round_up(streams.block // 2, SIDE)
 
 
 cdef Py_ssize_t stream_scratch(const Streams* streams) noexcept nogil:
     cdef Sweep sweep
-    if streams.block == 2:
+    if by_lanes(streams):
         return 8 * BATCH * sizeof(real)
     sweep_of_halves(streams, &sweep)
     return (
         task_scratch(&sweep)
-        + 4 * sweep.column_block * streams.depth * sizeof(real)
+        + 4 * sweep.column_block * streams.n_features * sizeof(real)
         + 4 * streams.kernels.count * sizeof(double)
     )
 
@@ -171,32 +196,29 @@ cdef Py_ssize_t stream_scratch(const Streams* streams) noexcept nogil:
 cdef bint h_of_blocks(
     const Streams* streams, Py_ssize_t first, int count, double* h, char* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t half = streams.block // 2, depth = streams.depth
-    cdef Reduction total = Reduction(no_partial, add_total, no_merge, True)
+    cdef Py_ssize_t half = streams.block // 2, n_features = streams.n_features
+    cdef Reduction total = Reduction(total_size, add_total, no_merge, True, False)
     cdef Task task = Task(0, half, 0, half, NULL, NULL)
     cdef Sweep sweep
     cdef Panels halves[4]
-    cdef Segment rows = Segment(NULL, half, depth * sizeof(real), sizeof(real))
+    cdef Segment rows = Segment(NULL, half, n_features * sizeof(real), sizeof(real))
     cdef bint finite = True
     cdef int b, t, k, kernels = streams.kernels.count
     sweep_of_halves(streams, &sweep)
     cdef real* panels = <real*> (scratch + task_scratch(&sweep))
-    cdef double* sums = <double*> (panels + 4 * sweep.column_block * depth)
+    cdef double* sums = <double*> (panels + 4 * sweep.column_block * n_features)
     for b in range(count):
         for t in range(4):
             rows.start = <const char*> half_of(streams, first + b, t)
-            halves[t] = Panels(panels + t * sweep.column_block * depth, half, depth, NULL)
+            halves[t] = Panels(panels + t * sweep.column_block * n_features, half, n_features, NULL)
             pack(&halves[t], 0, &rows)
-            finite &= all_finite(rows.start, half * depth)
-        memset(sums, 0, 4 * kernels * sizeof(double))
+            finite &= all_finite(rows.start, half * n_features)
         for t in range(4):
             sweep.rows, sweep.columns = halves[first_of(t)], halves[second_of(t)]
             task.partial = sums + t * kernels
             run_task(&sweep, &total, &task, scratch)
         for k in range(kernels):
-            h[k * BATCH + b] = (
-                (sums[k] + sums[kernels + k]) - (sums[2 * kernels + k] + sums[3 * kernels + k])
-            ) / (half * half)
+            h[k * BATCH + b] = h_of_sums(sums + k, kernels, half)
     return finite
 
 
@@ -204,6 +226,6 @@ cdef bint h_values(
     const Streams* streams, Py_ssize_t first, int count, double* h, void* scratch
 ) noexcept nogil:
     """Write h[kernel][BATCH]. False if the rows may hold a value that is not finite."""
-    if streams.block == 2:
+    if by_lanes(streams):
         return h_of_pairs(streams, first, count, h, <real*> scratch)
     return h_of_blocks(streams, first, count, h, <char*> scratch)

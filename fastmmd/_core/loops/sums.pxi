@@ -1,7 +1,4 @@
-# Reduction: weighted sums along rows and columns, added to doubles. Either may be NULL.
-#
-#   row_out[kernel][i] += sum over j of column_weights[j] K[i][j]
-#   column_out[kernel][j] += sum over i of row_weights[i] K[i][j]
+# Reduction: weighted sums along rows and columns. See SumsArguments.
 
 cdef real ONES[SIDE]
 for lane in range(SIDE):
@@ -27,6 +24,7 @@ cdef Py_ssize_t sums_size(const Sweep* sweep, const Task* task) noexcept nogil:
 
 
 cdef inline vec sum_down(const real* values, const real* weights, int height) noexcept nogil:
+    """The weighted sum of a vector of the tile's columns. Eight chains hide the latency."""
     cdef vec totals[8]
     cdef int i = 0, part
     for part in range(8):
@@ -57,19 +55,20 @@ cdef inline void sum_across(
 cdef void add_sums(
     const Sweep* sweep, const Task* task, const Tile* tile, void* spare
 ) noexcept nogil:
+    cdef const SumsArguments* to = <const SumsArguments*> sweep.arguments
     cdef const real* values = <const real*> tile.values
     cdef double* partial = task.partial + tile.kernel * (row_span(task) + column_span(task))
     cdef const real* weights
     cdef double* sums
     cdef vec totals[LANES]
     cdef int i = 0, j
-    if sweep.column_out != NULL:
-        weights = weights_from(sweep.row_weights, tile.row)
+    if to.column_sums != NULL:
+        weights = weights_from(to.row_weights, tile.row)
         sums = partial + row_span(task) + tile.column - task.column_start
         for j from 0 <= j < tile.width by LANES:
             accumulate(sums + j, sum_down(values + j, weights, tile.height))
-    if sweep.row_out != NULL:
-        weights = weights_from(sweep.column_weights, tile.column)
+    if to.row_sums != NULL:
+        weights = weights_from(to.column_weights, tile.column)
         sums = partial + tile.row - task.row_start
         while i + LANES <= tile.height:
             sum_across(values + i * SIDE, weights, tile.width, totals, LANES)
@@ -82,17 +81,18 @@ cdef void add_sums(
 
 
 cdef void merge_sums(const Sweep* sweep, const Task* task) noexcept nogil:
+    cdef const SumsArguments* to = <const SumsArguments*> sweep.arguments
     cdef const double* partial = task.partial
     cdef int k
     for k in range(sweep.kernels.count):
-        if sweep.row_out != NULL:
+        if to.row_sums != NULL:
             add_doubles(
-                <double*> sweep.row_out + k * sweep.rows.count + task.row_start,
+                to.row_sums + k * sweep.rows.count + task.row_start,
                 partial, task.row_stop - task.row_start,
             )
-        if sweep.column_out != NULL:
+        if to.column_sums != NULL:
             add_doubles(
-                <double*> sweep.column_out + k * sweep.columns.count + task.column_start,
+                to.column_sums + k * sweep.columns.count + task.column_start,
                 partial + row_span(task), task.column_stop - task.column_start,
             )
         partial += row_span(task) + column_span(task)

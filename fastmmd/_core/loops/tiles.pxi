@@ -2,7 +2,7 @@
 
 cdef enum:
     TILE = SIDE * SIDE
-    # Reals that a reduction may use for itself. The tables of forms.pxi need the most.
+    # Reals that a reduction may use for itself. The tables of quadratic_forms.pxi need the most.
     SPARE = 512 * PADDING
 
 ctypedef struct Workspace:
@@ -11,35 +11,50 @@ ctypedef struct Workspace:
     real* spare
     real* centre
     real* centred  # the current row panel, then each column panel of the task
-    double harmless
-    int direct_run
+    double safe_norm
+    int direct_tiles
 
 
 cdef Py_ssize_t task_scratch(const Sweep* sweep) noexcept nogil:
-    cdef Py_ssize_t depth = sweep.rows.depth, reals = 2 * TILE + SPARE
+    cdef Py_ssize_t numbers = n_numbers(sweep), reals = 2 * TILE + SPARE
     if expands(sweep):
-        reals += round_up(depth, PADDING) + (1 + sweep.column_block // SIDE) * centred_size(depth)
+        reals += round_up(numbers, PADDING)
+        reals += (1 + sweep.column_block // SIDE) * centred_size(numbers)
     return reals * sizeof(real)
 
 
 cdef inline Centred centred_panel(
     const Sweep* sweep, const Workspace* work, Py_ssize_t position
 ) noexcept nogil:
-    return centred_at(work.centred + position * centred_size(sweep.rows.depth), sweep.rows.depth)
+    return centred_at(work.centred + position * centred_size(n_numbers(sweep)), n_numbers(sweep))
 
 
 cdef inline void centre_into(
     const Sweep* sweep, Workspace* work, Py_ssize_t position, const Panels* panels, Py_ssize_t row
 ) noexcept nogil:
     centre_panel(
-        panel_of(panels, row), panels.depth, min(SIDE, panels.count - row), work.centre,
+        panel_of(panels, row), n_numbers(sweep), min(SIDE, panels.count - row), work.centre,
         <const real*> sweep.kernels.scales, centred_panel(sweep, work, position),
     )
 
 
-cdef real measure(
-    const Sweep* sweep, const Task* task, const Tile* tile, Workspace* work
+cdef inline real distances_of_numbers(
+    const Sweep* sweep, const Task* task, Tile* tile, Workspace* work, const Operands* on
 ) noexcept nogil:
+    # A panel against itself holds equal rows, which the expansion would only have to redo.
+    if not expands(sweep) or (on.rows == on.columns and not sweep.lower):
+        return fill_differences(on, tile.height, tile.width)
+    if work.direct_tiles:
+        work.direct_tiles -= 1
+        return fill_differences(on, tile.height, tile.width)
+    return expanded_distances(
+        on, centred_panel(sweep, work, 0),
+        centred_panel(sweep, work, 1 + (tile.column - task.column_start) // SIDE),
+        tile, work.safe_norm, &work.direct_tiles,
+    )
+
+
+cdef real measure(const Sweep* sweep, const Task* task, Tile* tile, Workspace* work) noexcept nogil:
     """Write the tile's metric. Return a lower bound on it if it is a distance, else 0."""
     cdef Py_ssize_t stride = task.column_stop - task.column_start
     cdef const double* given
@@ -53,25 +68,21 @@ cdef real measure(
                 work.metric[i * SIDE + j] = given[i * stride + j] if j < tile.width else 0
         return 0
     cdef Operands on = Operands(
-        panel_of(&sweep.rows, tile.row), panel_of(&sweep.columns, tile.column), sweep.rows.depth,
-        <const real*> sweep.kernels.scales, NULL, NULL, work.metric,
+        panel_of(&sweep.rows, tile.row), panel_of(&sweep.columns, tile.column),
+        0, n_numbers(sweep), <const real*> sweep.kernels.scales, NULL, NULL, work.metric,
     )
     if sweep.kernels.metric == INNER_PRODUCT:
         fill_products(&on, tile.height, tile.width)
         return 0
-    if not expands(sweep) or (on.rows == on.columns and not sweep.lower):
-        return fill_differences(&on, tile.height, tile.width)
-    if work.direct_run:
-        work.direct_run -= 1
-        return fill_differences(&on, tile.height, tile.width)
-    return expanded_distances(
-        &on, centred_panel(sweep, work, 0),
-        centred_panel(sweep, work, 1 + (tile.column - task.column_start) // SIDE),
-        tile.height, tile.width, work.harmless, &work.direct_run,
-    )
+    cdef real least = distances_of_numbers(sweep, task, tile, work, &on)
+    if sweep.kernels.n_categories:
+        on.first_feature, on.n_features = on.n_features, sweep.rows.n_features
+        least = fill_mismatches(&on, tile.height, tile.width)
+    return least
 
 
 cdef inline uint64_t flags_below(Py_ssize_t column) noexcept nogil:
+    """A bit for each of the tile's columns before this one."""
     return (<uint64_t> 1 << min(max(column, 0), SIDE)) - 1
 
 
@@ -94,20 +105,25 @@ cdef void zero_other_pairs(const Sweep* sweep, const Tile* tile, real* values) n
 cdef inline void run_tile(
     const Sweep* sweep, const Reduction* reduction, const Task* task, Tile* tile, Workspace* work
 ) noexcept nogil:
+    tile.metric, tile.centred_rows, tile.centred_columns = work.metric, NULL, NULL
     cdef real least = measure(sweep, task, tile, work)
     cdef const Profile* profile
+    cdef const real* source
     cdef real* values
     cdef int k, j, vectors = vectors_for(tile.width)
     for k in range(sweep.kernels.count):
         profile = &sweep.kernels.profiles[k]
         if reduction.skips_zeros and least > reach(profile):
             continue
-        values = work.metric if k == sweep.kernels.count - 1 else work.values
+        source = work.values if profile.shape == HALVED_GAUSSIAN else work.metric
+        values = work.values
+        if k == sweep.kernels.count - 1 and not reduction.keeps_metric:
+            values = <real*> source  # in place, which spares the cache
         if vectors * LANES == SIDE:
-            apply_profile(profile, work.metric, values, tile.height * vectors, LANES)
+            apply_profile(profile, source, values, tile.height * vectors, LANES)
         else:
             for j from 0 <= j < tile.width by LANES:
-                apply_profile(profile, work.metric + j, values + j, tile.height, SIDE)
+                apply_profile(profile, source + j, values + j, tile.height, SIDE)
         zero_other_pairs(sweep, tile, values)
         tile.values = values
         tile.kernel = k
@@ -117,17 +133,19 @@ cdef inline void run_tile(
 cdef void run_task(
     const Sweep* sweep, const Reduction* reduction, const Task* task, void* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t depth = sweep.rows.depth, row, column, first, stop
+    """Write the task's partial results."""
+    cdef Py_ssize_t row, column, first, stop
     cdef Tile tile
     cdef Workspace work = Workspace(<real*> scratch, NULL, NULL, NULL, NULL, 0, 0)
+    memset(task.partial, 0, reduction.partial_size(sweep, task) * sizeof(double))
     work.values = work.metric + TILE
     work.spare = work.values + TILE
     if expands(sweep):
         work.centre = work.spare + SPARE
-        work.centred = work.centre + round_up(depth, PADDING)
-        work.harmless = harmless_norm(&sweep.kernels)
+        work.centred = work.centre + round_up(n_numbers(sweep), PADDING)
+        work.safe_norm = largest_safe_norm(&sweep.kernels)
         find_centre(
-            panel_of(&sweep.columns, task.column_start), depth,
+            panel_of(&sweep.columns, task.column_start), n_numbers(sweep),
             min(SIDE, task.column_stop - task.column_start), work.centre,
         )
         for column from task.column_start <= column < task.column_stop by SIDE:

@@ -13,6 +13,8 @@ cdef extern from "simd.h" nogil:
     void store(real* target, vec a)
     void store_doubles(double* target, vec a)
     void accumulate(double* sums, vec a)
+    vec load_doubles(const double* source)
+    void prefetch(const void* address)
     vec load_integers(const int32_t* source)
     vec evens(vec a, vec b, int level)
     vec odds(vec a, vec b, int level)
@@ -90,10 +92,20 @@ cdef inline void add_doubles(double* sums, const double* terms, Py_ssize_t count
         sums[i] += terms[i]
 
 
+cdef inline real dot(const real* a, const real* b, Py_ssize_t count) noexcept nogil:
+    cdef vec total = splat(0)
+    cdef Py_ssize_t i, whole = count - count % LANES
+    for i from 0 <= i < whole by LANES:
+        total += load(a + i) * load(b + i)
+    if whole < count:
+        total += load_first(a + whole, count - whole) * load_first(b + whole, count - whole)
+    return lane_sum(total)
+
+
 cdef double magnitude(const void* reals, Py_ssize_t count) noexcept nogil:
     """The largest absolute value, or NaN if any is not finite."""
     cdef const real* values = <const real*> reals
-    cdef vec zero = splat(0), poison = zero, low = zero, high = zero, a, b
+    cdef vec zero = splat(0), nan_if_bad = zero, low = zero, high = zero, a, b
     cdef Py_ssize_t i
     for i from 0 <= i < count by 2 * LANES:
         if i + 2 * LANES <= count:
@@ -101,9 +113,9 @@ cdef double magnitude(const void* reals, Py_ssize_t count) noexcept nogil:
         else:
             a = load_first(values + i, min(count - i, LANES))
             b = load_first(values + i + LANES, count - i - LANES) if count - i > LANES else zero
-        poison = poison + (a * zero + b * zero)
+        nan_if_bad += a * zero + b * zero  # 0 times infinity is NaN
         low, high = lesser(low, lesser(a, b)), greater(high, greater(a, b))
-    return lane_sum(poison) - lane_min(lesser(low, -high))
+    return lane_sum(nan_if_bad) - lane_min(lesser(low, -high))
 
 
 cdef inline bint all_finite(const void* reals, Py_ssize_t count) noexcept nogil:

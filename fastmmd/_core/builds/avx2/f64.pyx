@@ -1,1 +1,1 @@
-include "../../loops/body.pxi"
+include "../../loops/float64.pxi"

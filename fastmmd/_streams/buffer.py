@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastmmd._input import common_dtype
+from fastmmd._engine import common_dtype
 
 
-class Waiting(NamedTuple):
+class RowBuffer(NamedTuple):
     """A queue of copied rows. Changing it returns a new one and leaves this one valid."""
 
     buffer: np.ndarray = np.empty((0, 1))
@@ -22,7 +22,7 @@ class Waiting(NamedTuple):
     def rows(self) -> np.ndarray:
         return self.buffer[self.start : self.stop]
 
-    def plus(self, rows: np.ndarray) -> "Waiting":
+    def plus(self, rows: np.ndarray) -> "RowBuffer":
         if not len(rows):
             return self
         buffer, start, stop = self
@@ -34,7 +34,7 @@ class Waiting(NamedTuple):
             buffer, start, stop = np.empty((2 * size + len(rows), rows.shape[1]), dtype), 0, size
             buffer[:size] = self.rows
         buffer[stop : stop + len(rows)] = rows
-        return Waiting(buffer, start, stop + len(rows))
+        return RowBuffer(buffer, start, stop + len(rows))
 
-    def after(self, count: int) -> "Waiting":
-        return self._replace(start=self.start + count) if count < self.size else Waiting()
+    def after(self, count: int) -> "RowBuffer":
+        return self._replace(start=self.start + count) if count < self.size else RowBuffer()
