@@ -19,7 +19,8 @@ from fastmmd._engine.linalg import eigenpairs, inner_products
 LEAST_DEVIATION, LEAST_EIGENVALUE = 1e-5, 1e-5
 # Standardised columns whose units are within this ratio see nothing that the raw ones do not.
 ALIKE_UNITS = 2
-# Each halving by a fourth power makes a kernel's error four times as large.
+# Each halving by a fourth power makes the exponential's error four times as large. Two keep the
+# accuracy promise: see "Kernel values" in docs/accuracy.md.
 MOST_HALVINGS = 2
 
 
@@ -83,12 +84,12 @@ def distinct_bandwidths(bandwidths: list[Bandwidth]) -> list[Bandwidth]:
     return bandwidths
 
 
-def with_halvings(kernels: Sequence[KernelLike]) -> list[KernelLike]:
+def with_halvings(kernels: Sequence[KernelLike], most: int = MOST_HALVINGS) -> list[KernelLike]:
     """A Gaussian at half the last one's width is its fourth power, which spares an exponential."""
     chained, halvings = list(kernels), 0
     for position in range(1, len(kernels)):
         last, kernel = kernels[position - 1 : position + 1]
-        halvings = halvings + 1 if halvings < MOST_HALVINGS and _is_half(kernel, last) else 0
+        halvings = halvings + 1 if halvings < most and _is_half(kernel, last) else 0
         if halvings and isinstance(kernel, Formula):
             chained[position] = kernel._replace(shape="halved_gaussian")
     return chained

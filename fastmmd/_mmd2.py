@@ -50,8 +50,9 @@ class Problem(NamedTuple):
 def mmd2_of(pooled: Pooled, problem: Problem, unbiased: bool, progress: bool) -> float:
     (sample, n, _), (kernels, weights) = pooled, problem
     pairs = gram(sample, kernels, progress=progress)
-    xx, yy, xy = map(sum, zip(*pairs.split_sums(n, weights).tolist(), strict=True))
-    xx, yy, x_mass, y_mass = 2 * xx, 2 * yy, float(n), float(pooled.m)
+    sums = pairs.split_sums(n, weights)
+    within_x, within_y, xy = (sums[0] if len(sums) == 1 else sums.sum(axis=0)).tolist()
+    xx, yy, x_mass, y_mass = 2 * within_x, 2 * within_y, float(n), float(sample.count - n)
     constants = constant_diagonal(kernels)
     if weights is not None:
         x_mass, y_mass = weights[:n].sum(), weights[n:].sum()

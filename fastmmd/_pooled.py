@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from fastmmd._engine import KernelLike, Rows, Sample
-from fastmmd._input import Schema, as_samples
+from fastmmd._input import Schema, as_rows
 from fastmmd.kernels import Kernel
 from fastmmd.kernels.kernel import bind
 
@@ -18,7 +18,9 @@ class Pooled(NamedTuple):
     @classmethod
     def read(cls, X: Any, Y: Any, kernel: Any, least: int = 1) -> "Pooled":
         """`kernel` is the user's argument: only default kernels ignore rounding."""
-        (x, y), columns = as_samples(X=X, Y=Y, least=least)
+        x, columns = as_rows(X, "X", None, least=least)
+        y, columns = as_rows(Y, "Y", columns, least=least)
+        assert columns is not None
         schema = Schema.fit((x, y), columns, ignore_rounding=kernel is None)
         return cls(Rows(schema.encode(x), schema.encode(y)), len(x), schema)
 

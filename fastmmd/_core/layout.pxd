@@ -49,7 +49,7 @@ ctypedef struct Profile:
 ctypedef struct Kernels:
     Metric metric
     const void* scales  # a real for each feature, which multiplies its differences; or NULL
-    Py_ssize_t n_categories  # the last features hold codes, whose differences are capped at 1
+    Py_ssize_t n_categories  # the last features hold codes, which differ by 1 if they differ
     const Profile* profiles
     int count
 

@@ -144,16 +144,21 @@ VERB vec shift_exponent(vec a, vec holder) {
 }
 
 /* choose: `yes` in lane i if bit i of `flags` is set, else `no`.
- * where_less: `yes` in the lanes where a < b, else `no`.
+ * where_less: `yes` in the lanes where a < b, else `no`; where_unequal likewise.
  * load_first: the first `count` lanes, then zeros; it reads nothing beyond them. */
 #if VECTOR_BYTES == 64
 #ifdef FASTMMD_DOUBLE
 #define LESS_FLAGS(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ)
+#define UNEQUAL_FLAGS(a, b) _mm512_cmp_pd_mask(a, b, _CMP_NEQ_OQ)
 #else
 #define LESS_FLAGS(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)
+#define UNEQUAL_FLAGS(a, b) _mm512_cmp_ps_mask(a, b, _CMP_NEQ_OQ)
 #endif
 VERB vec choose(uint64_t flags, vec yes, vec no) { return TYPED(mask_mov)(no, flags, yes); }
 VERB vec where_less(vec a, vec b, vec yes, vec no) { return choose(LESS_FLAGS(a, b), yes, no); }
+VERB vec where_unequal(vec a, vec b, vec yes, vec no) {
+    return choose(UNEQUAL_FLAGS(a, b), yes, no);
+}
 VERB int any_less(vec a, vec b) { return LESS_FLAGS(a, b) != 0; }
 VERB vec load_first(const real *from, int count) {
     return TYPED(maskz_loadu)((1u << count) - 1, from);
@@ -177,6 +182,7 @@ VERB vec choose(uint64_t flags, vec yes, vec no) {
 #endif
 }
 VERB vec where_less(vec a, vec b, vec yes, vec no) { return blend(LESS(a, b), yes, no); }
+VERB vec where_unequal(vec a, vec b, vec yes, vec no) { return blend(NONZERO(a - b), yes, no); }
 VERB int any_less(vec a, vec b) {
 #ifdef INTRINSIC
     return TYPED(movemask)(from_bits(LESS(a, b))) != 0;

@@ -42,7 +42,7 @@ def runs_in_linear_time(rows: Sample, kernel: KernelLike) -> bool:
         return False
     if kernel.shape == "negative_root":
         return rows.n_features == 1 and not kernel.squared
-    if kernel.shape != "gaussian" or rows.n_features > MOST_FEATURES:
+    if kernel.shape not in ("gaussian", "halved_gaussian") or rows.n_features > MOST_FEATURES:
         return False
     sigmas = np.ravel(cast(float, kernel.sigma))
     return bool(GRID_SIGMAS[0] < sigmas.min() and sigmas.max() < GRID_SIGMAS[1])

@@ -75,7 +75,7 @@ def _passes(
             groups.append(group)
         shape, gain = formula.shape, gain_of(formula, n_features) / (sigma * ratio) ** 2
         if shape == "halved_gaussian" and position - 1 not in group.positions:
-            shape = "gaussian"  # the wider kernel is in another pass
+            shape = "gaussian"  # the wider kernel is in another pass, or absent
         amplitude = arithmetic.unit / ratio
         group.positions.append(position)
         group.profiles.append(

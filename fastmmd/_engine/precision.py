@@ -30,6 +30,9 @@ class Arithmetic(NamedTuple):
     unit: float  # by which kernels without a sigma divide the differences, to stay in range
 
 
+PLAIN_SINGLE, PLAIN_DOUBLE = Arithmetic(True, None, 1.0), Arithmetic(False, None, 1.0)
+
+
 def choose_arithmetic(
     formulas: Sequence[Formula | None], operands: Sequence[Rows], allow_bytes: bool
 ) -> Arithmetic:
@@ -47,6 +50,8 @@ def choose_arithmetic(
         elif formula.metric == "distance":
             largest = max([rows.magnitude() for rows in operands]) or 1
             single, unit = single and within(largest, SINGLE_MAGNITUDES), _unit(largest)
+    if unit == 1 and not whole_numbers:
+        return PLAIN_SINGLE if single else PLAIN_DOUBLE
     return Arithmetic(single, _shared_bytes(operands) if whole_numbers else None, unit)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from fastmmd._core import DOUBLE, SINGLE
 
 FLOAT32, FLOAT64 = SINGLE.dtype, DOUBLE.dtype
+BUILDS = {FLOAT32: SINGLE, FLOAT64: DOUBLE}
 CONVERTED_AT_ONCE = 1 << 18
 
 
@@ -35,8 +36,7 @@ def as_reals(rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 def magnitude(rows: np.ndarray) -> float:
     """The largest absolute value. It is finite only if all values are."""
-    build = DOUBLE if rows.dtype == FLOAT64 else SINGLE if rows.dtype == FLOAT32 else None
-    flags = rows.flags
+    build, flags = BUILDS.get(rows.dtype), rows.flags
     if build and flags.forc:
         return build.magnitude(rows if flags.c_contiguous else rows.T)
     step = CONVERTED_AT_ONCE // rows.shape[1] + 1

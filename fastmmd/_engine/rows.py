@@ -67,6 +67,7 @@ class Rows(Sample):
     `order` picks and sorts rows. `reused` says that a packed copy will pay for itself.
     """
 
+    _is_uniform = True  # all parts have one dtype
     # Found on first use.
     _magnitude: float | None = None
     _byte_packings: set[Packing] | None = None
@@ -76,10 +77,12 @@ class Rows(Sample):
         self, *parts: np.ndarray, order: np.ndarray | None = None, reused: bool = False
     ) -> None:
         self.parts, self.order, self.reused = parts, order, reused
-        self.count = sum(map(len, parts)) if order is None else len(order)
-        first = parts[0]
-        self.n_features = first.shape[1]
-        self.dtype = first.dtype if len(parts) == 1 else common_dtype([p.dtype for p in parts])
+        (count, self.n_features), dtype = parts[0].shape, parts[0].dtype
+        for part in parts[1:]:
+            count += len(part)
+            if part.dtype != dtype:
+                dtype, self._is_uniform = common_dtype([each.dtype for each in parts]), False
+        self.count, self.dtype = count if order is None else len(order), dtype
         self._packed: dict[Packing, PackedRows] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -181,10 +184,7 @@ class Rows(Sample):
         build = REAL_BUILDS.get(packing)
         if build is None or self.order is not None:
             return False
-        for part in self.parts:
-            if part.dtype != build.dtype:
-                return False
-        return True
+        return self._is_uniform and self.dtype == build.dtype
 
 
 def _gather(rows: np.ndarray, indices: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, cast
 
 import numpy as np
@@ -54,11 +55,7 @@ class TileGram:
         return self._sums(weights, other_weights, of_other=True)
 
     def split_sums(self, n: int, weights: Weights = None) -> np.ndarray:
-        sides = np.zeros(self.rows.count, np.int64)
-        sides[n:] = 1
-        sums = self._run(Pairs.bin_sums, 2, sides, sides, weights, weights)
-        sums[:, 0, 1] = sums[:, 1, 1]  # the corner above the diagonal is free
-        return sums.reshape(-1, 4)[:, :3]
+        return self._run(Pairs.split_sums, n, weights)
 
     def bin_sums(
         self,
@@ -157,21 +154,19 @@ class TileGram:
         """Run a method of `Pairs` for each pass, and put the kernels back in their order."""
         rows, columns = operands or (self.rows, self.other)
         passes = plan(self.kernels, (rows,) if columns is None else (rows, columns))
+        if len(passes) == 1 and (passes[0].bounded or may_overflow) and not self.progress:
+            return reduction(self._pairs(passes[0], rows, columns, None), *arguments)
         results: list[Any] = []
-        if self.progress:
-            with progress_bar("pairs", total=100, unit="%") as bar:
+        with progress_bar("pairs", total=100, unit="%") if self.progress else nullcontext() as bar:
 
-                def report(done: int, tasks: int) -> None:
-                    bar.update(100 * (len(results) * tasks + done) // (len(passes) * tasks) - bar.n)
+            def report(done: int, tasks: int) -> None:
+                bar.update(100 * (len(results) * tasks + done) // (len(passes) * tasks) - bar.n)
 
-                for each in passes:
-                    results.append(reduction(self._pairs(each, rows, columns, report), *arguments))
-        else:
             for each in passes:
-                results.append(reduction(self._pairs(each, rows, columns, None), *arguments))
-        for each, result in zip(passes, results, strict=True):
-            if not (each.bounded or may_overflow):
-                check_overflow(*(result if isinstance(result, tuple) else [result]))
+                pairs = self._pairs(each, rows, columns, report if self.progress else None)
+                results.append(result := reduction(pairs, *arguments))
+                if not (each.bounded or may_overflow):
+                    check_overflow(*(result if isinstance(result, tuple) else [result]))
         return results[0] if len(results) == 1 else _joined(results, passes)
 
     def _pairs(self, each: Pass, rows: Rows, columns: Rows | None, report: Report | None) -> Pairs:

@@ -83,7 +83,7 @@ class Schema(NamedTuple):
         """`columns` are those known after reading later rows. A gap without a flag stays NaN."""
         if self.rounding is not None:
             rows = self.rounding.mended(rows, (columns or self.columns).float_bytes)
-        if not self.n_categories:
+        if not (self.categories or self.gaps):
             return rows
         width, n_numbers = self.columns.width, self.columns.width - len(self.categories)
         order = self.feature_order()[:width]

@@ -13,7 +13,7 @@ STRETCH_ROWS, LONGEST_STRETCH = 512, 8192
 FIRST_VALUES, FIRST_ROWS = 1 << 15, 2048
 PERIOD, PERIOD_FEATURES, LATE_STRETCHES, LATE_FACTOR = 64, 8, 1024, 16
 # Larger blocks cost more and are misled sooner, so they examine more, up to one stretch in so many.
-CHEAP_BLOCK, FEWEST_BETWEEN = 8, 32
+CHEAP_BLOCK, FEWEST_BETWEEN = 16, 64
 # Independent rows pass this score about once in 10,000 streams, however often one looks.
 ALARM_SCORE = 4.7
 # From so many stretches on the strongest is left out, so that one sudden change does not count.

@@ -15,8 +15,9 @@ from fastmmd._landmarks import Whitening
 from fastmmd.kernels._checks import breaks_cauchy_schwarz
 
 RANKS = 2, 12, 48
-# Before this row, blocks are half as long: a short stream needs many to gather evidence.
-SHORT_BLOCKS_UP_TO = 4096
+# Blocks are half as long before the first row, since a short stream needs many to gather
+# evidence, and twice as long from the second on, which saves time.
+SHORT_BLOCKS_UP_TO, LONG_BLOCKS_FROM = 4**6, 4**8
 # Of the landmarks' largest eigenvalue: smaller ones would magnify the rounding of float32 features.
 LEAST_EIGENVALUE = 1e-6
 
@@ -24,7 +25,7 @@ LEAST_EIGENVALUE = 1e-6
 def block_size(position: int, least: int) -> int:
     """Of the block that holds this row: a power of 2 near its root, and at least `least`."""
     root = 1 << max(position.bit_length() - 1, 0) // 2
-    return max(root // 2 if position < SHORT_BLOCKS_UP_TO else root, least, 1)
+    return max(root // 2 if position < SHORT_BLOCKS_UP_TO else root << (position >= LONG_BLOCKS_FROM), least, 1)
 
 
 def block_bounds(start: int, stop: int, least: int) -> np.ndarray:

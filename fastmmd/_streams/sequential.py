@@ -34,7 +34,7 @@ class SequentialMMD(TwoStreams):
 
     Notes
     -----
-    A row's features are its kernel values with 96 landmarks from the first rows. For each block,
+    A row's features are its kernel values with 48 or 96 landmarks from the first rows. For each block,
     d is the sum of X's features less that of Y's, and f is the whitened sum of the earlier d,
     scaled to unit variance. Given the past, h = f · d is symmetric about 0 if the streams do not
     differ, and both p-values come from Σh and Σh² [1]_. Compare the betting tests of [2]_.

@@ -23,15 +23,18 @@ from fastmmd.kernels.kernel import bind
 FACTORS = 1, 1 / 2, 1 / 4, 1 / 8  # of the median, for the default kernels
 MEDIAN_ROWS = 600
 LANDMARK_PAIRS, ROWS_PER_LANDMARK_PAIR = 48, 4
-# h has unit variance for each row, so the useful bets lie between these, for any length.
-BETS = 2.0 ** np.arange(-22, 3)
+# With few numbers, or two scalings, half as many see as much and keep the block test's pace.
+NARROW_FEATURES = 32
+# h has unit variance for each row, so the best bet is about its mean for each row. Those that
+# suit a decision within a hundred to a million rows count five times.
+BETS = 2.0 ** np.concatenate([np.arange(-22, 3), np.arange(-8, 0).repeat(4)])
 BLOCK_MEMORIES = 3  # at least, and up to twice as many, since blocks are powers of 2
 FEWEST_BLOCKS = 4
 # The memory is measured whenever the rows have doubled, up to the first of these, and on to the
 # second while it is above the share. Wide rows stop earlier, at so many values.
 SETTLING_ROWS, MOST_SETTLING_ROWS, SETTLED_SHARE = 1 << 13, 1 << 15, 1 / 64
 SETTLING_VALUES, FEWEST_SETTLING_ROWS = 1 << 21, 2048
-SUMMED_AT_ONCE = 1 << 18
+SUMMED_AT_ONCE = 1 << 19
 
 
 class SequentialTally(NamedTuple):
@@ -73,7 +76,7 @@ class SequentialTally(NamedTuple):
     def with_kernels(
         self, kernels: Sequence[Kernel], schema: Schema, sample: Rows | None = None
     ) -> "SequentialTally":
-        bound = with_halvings([bind(kernel, schema, sample) for kernel in kernels])
+        bound = with_halvings([bind(kernel, schema, sample) for kernel in kernels], len(FACTORS) - 1)
         return self._replace(kernels=kernels, schema=schema, bound=bound)
 
     def plus_rows(self, x: np.ndarray, y: np.ndarray, position: int) -> "SequentialTally":
@@ -209,7 +212,8 @@ class SequentialTally(NamedTuple):
         count = len(x) if self._memory_rows() > 1 else _fitted_rows(min(len(x), BATCH_ROWS))
         step = math.ceil(count / BATCH_ROWS)
         x, y = x[:count:step], y[:count:step]
-        pairs = min(LANDMARK_PAIRS, math.ceil(len(x) / ROWS_PER_LANDMARK_PAIR))
+        halved = len(self.bound) > len(FACTORS) or (x.shape[1] <= NARROW_FEATURES and not (self.schema and self.schema.categories))
+        pairs = min(LANDMARK_PAIRS // (1 + halved), math.ceil(len(x) / ROWS_PER_LANDMARK_PAIR))
         places, pooled = np.arange(pairs) * len(x) // pairs, Rows(x, y)
         landmarks = pooled.take(np.append(places, places + len(x)))
         features = np.ascontiguousarray(gram(Rows(landmarks), self.bound, pooled).matrix())

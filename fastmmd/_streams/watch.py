@@ -24,6 +24,8 @@ class Guard(NamedTuple):
         dependence, waiting, end = self.dependence, self.waiting, self.position + len(rows)
         if dependence.found:
             return self
+        if self.position // STRETCH_ROWS == end // STRETCH_ROWS and self.position % STRETCH_ROWS:
+            return Guard(dependence, end, waiting.plus(rows) if waiting.size else waiting)
         finished = end - end % STRETCH_ROWS - self.position
         if finished > 0:
             whole = waiting.plus(rows[:finished]).rows if waiting.size else rows[:finished]

@@ -1,17 +1,24 @@
 """A sliding window of rows, with the kernel sums that its MMD² to a reference needs."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from fastmmd._engine import KernelLike, Rows, common_dtype, gram
+from fastmmd._engine import Band, KernelLike, Rows, common_dtype, gram
 from fastmmd._engine.routines import slide_terms
-from fastmmd._estimators import pair_counts
 
 # Each new row has a value with each row of its window. So many are held at a time.
 BAND_VALUES = 1 << 20
 # A window of reference rows is above the threshold only now and then.
 RESET_DRAWS = 100
+
+
+@lru_cache(maxsize=4)
+def _band(size: int, count: int) -> Band:
+    """Each of the `count` rows after a window meets the size - 1 rows before it."""
+    places = np.arange(size + count, dtype=np.int64)
+    return places[1 : count + 1], places[size:]
 
 
 class Window(NamedTuple):
@@ -34,9 +41,8 @@ class Window(NamedTuple):
             window, second = window.slid(new[count // 2 :], scores[count // 2 :], kernel)
             return window, np.concatenate([first, second])
         line = np.concatenate((self.rows, new), dtype=common_dtype([self.rows.dtype, new.dtype]))
-        places = np.arange(size + count)
         band = gram(
-            Rows(line[size:]), (kernel,), Rows(line), band=(places[1 : count + 1], places[size:])
+            Rows(new), (kernel,), Rows(line), band=_band(size, count)
         )
         terms, totals = slide_terms(self.terms, scores, band.condensed().astype(float, copy=False))
         return Window(line[count:].copy(), terms), totals
@@ -59,7 +65,7 @@ class Reference(NamedTuple):
 
     def mmd2(self, total: np.ndarray) -> np.ndarray:
         """Unbiased, from the sum of a window's terms."""
-        return total * (2 / pair_counts(self.size, len(self.rows), True)[0]) + self.own_term
+        return total * (2 / (self.size * (self.size - 1))) + self.own_term
 
     def quiet_window(self, rng: np.random.Generator, threshold: float) -> Window:
         """Of random reference rows that raise no alarm."""

@@ -96,7 +96,9 @@ class Coverage(Witness):
         return scores
 
     def add(self, index: int) -> None:
-        self.covered += self.embedding.row(index) * np.float64(self.mass / max(self.size, 1))
+        row = self.embedding.row(index)
+        row *= self.mass / max(self.size, 1)
+        self.covered += row
 
 
 SCORERS = {

@@ -20,6 +20,7 @@ EXACT_BATCH = 48  # a tile's side: fewer rows would cost as much
 # A selection may make one batch exact for each pick, and has some spare. That keeps its time
 # linear where thousands of gains lie within the error of each other.
 SPARE_BATCHES, MOST_BATCHES_A_PICK = 8, 4
+SCORED_AT_ONCE = 1 << 15  # rows, whose several passes then stay in the cache
 
 
 class MeanEmbedding:
@@ -69,11 +70,11 @@ class MeanEmbedding:
     def make_exact(self, indices: np.ndarray) -> None:
         if self.errors is None or self._exact is None:
             return
-        indices = np.unique(indices[self.errors[indices] > 0])
+        indices = indices[self.errors[indices] > 0]
         if len(indices):
             others = self.population.exact_others(self.kernel, self.diagonal, indices)
             self.means[indices] += others - self.others[indices]
-            self.errors[indices], self._exact = 0, np.union1d(self._exact, indices)
+            self.errors[indices], self._exact = 0, np.sort(np.append(self._exact, indices))
 
     def contenders(self, highest_scores: Callable[[Among], np.ndarray]) -> Among:
         """The rows among which to pick, in their order. μ is exact at all of them.
@@ -83,20 +84,25 @@ class MeanEmbedding:
         if self._exact is None:
             return slice(None)
         self._batches_left += 1
-        scores = highest_scores(slice(None))
-        best = scores[self._exact].max(initial=-np.inf)
-        (hopeful,) = np.nonzero(scores > best)
+        best, count = highest_scores(self._exact).max(initial=-np.inf), len(self.means)
+        found = []
+        for start in range(0, count, SCORED_AT_ONCE):
+            some = highest_scores(slice(start, start + SCORED_AT_ONCE))
+            (above,) = np.nonzero(some > best)
+            found.append((start + above, some[above]))
+        hopeful, scores = map(np.concatenate, zip(*found, strict=True))
         most = EXACT_BATCH * min(self._batches_left, MOST_BATCHES_A_PICK)
         if len(hopeful) > most:
-            hopeful = hopeful[scores[hopeful] >= np.partition(scores[hopeful], -most)[-most]]
+            (highest,) = np.nonzero(scores >= np.partition(scores, -most)[-most])
+            hopeful, scores = hopeful[highest], scores[highest]
         # Duplicates have equal scores, and only the first of them can win.
-        hopeful = hopeful[np.unique(-scores[hopeful], return_index=True)[1]]
-        for batch in (hopeful[at : at + EXACT_BATCH] for at in range(0, len(hopeful), EXACT_BATCH)):
+        order = np.unique(-scores, return_index=True)[1]
+        for batch in (order[at : at + EXACT_BATCH] for at in range(0, len(order), EXACT_BATCH)):
             if scores[batch[0]] <= best:
                 break
-            self.make_exact(batch)
+            self.make_exact(hopeful[batch])
             self._batches_left -= 1
-            best = max(best, highest_scores(batch).max())
+            best = max(best, highest_scores(hopeful[batch]).max())
         return self._exact
 
     def first_duplicate(self, index: int, candidates: np.ndarray) -> int:

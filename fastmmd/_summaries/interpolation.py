@@ -13,7 +13,7 @@ from fastmmd._engine.linalg import solve_definite
 from fastmmd.kernels._checks import TRIED_ROWS, breaks_cauchy_schwarz
 
 # Landmarks are drawn evenly, and then by how well those cover a row. Multiples of a tile's side.
-EVEN_LANDMARKS, NEAR_LANDMARKS, FAR_LANDMARKS = 528, 816, 288
+EVEN_LANDMARKS, NEAR_LANDMARKS, FAR_LANDMARKS = 528, 768, 240
 CHECKED_ROWS = 96  # of each of those kinds
 NEAR_POWER = 3  # of its coverage, to which a row's chance as a near landmark is proportional
 # Up to here all pairs cost no more than the landmarks and the exact rows of a selection.

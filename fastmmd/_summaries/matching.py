@@ -94,7 +94,7 @@ def _nearest_without_squares(values: np.ndarray, rows: np.ndarray, metric: Formu
     for position, row in enumerate(rows.astype(float)):
         with np.errstate(over="ignore"):
             gaps = np.abs(values - row)
-            gaps[:, codes] = np.minimum(gaps[:, codes], 1)
+            gaps[:, codes] = gaps[:, codes] > 0
             distances = np.hypot.reduce(gaps * weights, axis=1)
         positions[distances < least], least = position, np.minimum(least, distances)
     return positions

@@ -10,7 +10,8 @@ from fastmmd._advice import check_sight
 from fastmmd._bandwidth import LADDER, gaussian, ladder_bandwidths, rbf
 from fastmmd._display import Report, html_report, text_report
 from fastmmd._input import Seed, as_choice, as_generator, as_whole_number
-from fastmmd._landmarks import distinct_bandwidths
+from fastmmd._landmarks import distinct_bandwidths, with_halvings
+from fastmmd._engine import KernelLike
 from fastmmd._pooled import Pooled
 from fastmmd._two_sample.choice import FEW_UNITS, LANDMARK_ROWS, METHODS, choose_design
 from fastmmd._two_sample.design import THINNED_ROWS
@@ -22,6 +23,7 @@ from fastmmd.kernels.kernel import Kernels, as_kernels
 MOST_RESAMPLES = 10**7
 # A median from so many rows is within a few percent, and the widths are a factor of 2 apart.
 MEDIAN_ROWS = 600
+FALLING_LADDER = LADDER[::-1]  # so that most kernels follow from the one before
 # The multiples of the median whose features are whitened, by the pooled rows. Each costs an
 # eigenproblem, so small calls have fewer.
 WHITENED_FACTORS = {0: (2, 1, 1 / 4), 8000: (2, 1, 1 / 2, 1 / 4, 1 / 8)}
@@ -184,8 +186,8 @@ def mmd_test_of(
     # `whitened` has the positions of the kernels whose features are whitened too.
     if kernel is None:
         medians = ladder_bandwidths(sample, schema, MEDIAN_ROWS)
-        bandwidths = [median * factor for median in medians for factor in LADDER]
-        kernels = [gaussian(bandwidth, schema) for bandwidth in bandwidths]
+        bandwidths = [median * factor for median in medians for factor in FALLING_LADDER]
+        kernels: list[KernelLike] = [gaussian(bandwidth, schema) for bandwidth in bandwidths]
         whitened = _whitened_rungs(len(sample), len(distinct_bandwidths(medians)))
     else:
         given = as_kernels(kernel)
@@ -193,7 +195,7 @@ def mmd_test_of(
         whitened = list(range(len(kernels))) if method == "landmarks" else []
 
     most_rows = THINNED_ROWS if method == "landmarks" else None
-    statistics, mmd2, means = design.kernel_statistics(sample, kernels, most_rows, progress)
+    statistics, mmd2, means = design.kernel_statistics(sample, with_halvings(kernels) if kernel is None else kernels, most_rows, progress)
     families, kernel_of_statistic = [statistics], list(range(len(kernels)))
     if whitened and (
         more := whitened_statistics(sample, design, [kernels[k] for k in whitened], rng, progress)
@@ -218,4 +220,4 @@ def mmd_test_of(
 
 def _whitened_rungs(count: int, n_ladders: int) -> list[int]:
     factors = WHITENED_FACTORS[max(rows for rows in WHITENED_FACTORS if count >= rows)]
-    return [ladder * len(LADDER) + LADDER.index(f) for ladder in range(n_ladders) for f in factors]
+    return [ladder * len(LADDER) + FALLING_LADDER.index(f) for ladder in range(n_ladders) for f in factors]

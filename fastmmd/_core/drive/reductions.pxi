@@ -60,6 +60,22 @@ cdef class Pairs(SweepJob):
         self.reduce(BINS, &arguments, 0)
         return out
 
+    def split_sums(self, Py_ssize_t n, weights):
+        """[kernel][3]: `bin_sums` of a lower sweep within the first n rows, the rest, and between."""
+        cdef Py_ssize_t i, rows = self.sweep.rows.count
+        sides, out = np.empty(rows, np.int64), np.zeros((self.sweep.kernels.count, 4))
+        cdef int64_t* bins = <int64_t*> writable(sides, 8, rows)
+        cdef const void* own = self.keep_weights(weights, rows)
+        cdef BinsArguments arguments = BinsArguments(own, own, bins, bins, 2, doubles(out))
+        if not self.sweep.lower:
+            raise ValueError("split sums need the pairs within one set of rows")
+        for i in range(rows):
+            bins[i] = i >= n
+        self.reduce(BINS, &arguments, 0)
+        for i in range(self.sweep.kernels.count):
+            arguments.out[4 * i + 1] = arguments.out[4 * i + 3]  # the corner above is free
+        return out[:, :3]
+
     def feature_sums(self, Py_ssize_t n_bins, row_bins not None, row_weights):
         cdef Py_ssize_t rows = self.sweep.rows.count
         out = np.zeros((self.sweep.kernels.count, n_bins, self.sweep.columns.count))

@@ -46,6 +46,8 @@ cdef class SweepJob(Job):
         self.sweep.stop = self.keep_rising(stop, rows.panels.count, columns.panels.count)
 
     cdef const int64_t* keep_rising(self, values, Py_ssize_t count, int64_t most) except? NULL:
+        if values is None:
+            return NULL
         indices = as_indices(values)
         self.kept.append(indices)
         return rising(indices, count, most)

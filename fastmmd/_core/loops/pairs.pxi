@@ -31,11 +31,9 @@ cdef inline vec add_term(Term term, vec total, vec x, vec y, vec scale) noexcept
         return dot_words(total, x, y)
     if term == PRODUCT or term == EXPANDED_DIFFERENCE:
         return total + x * y
-    difference = y - x
     if term == MISMATCH:
-        difference = lesser(greater(difference, -difference), splat(1))
-    if term != DIFFERENCE:
-        difference = difference * scale
+        return where_unequal(x, y, total + scale * scale, total)
+    difference = (y - x) * scale if term == SCALED_DIFFERENCE else y - x
     return total + difference * difference
 
 

@@ -196,7 +196,7 @@ cdef Py_ssize_t stream_scratch(const Streams* streams) noexcept nogil:
 cdef bint h_of_blocks(
     const Streams* streams, Py_ssize_t first, int count, double* h, char* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t half = streams.block // 2, n_features = streams.n_features
+    cdef Py_ssize_t half = streams.block // 2, n_features = streams.n_features, ahead
     cdef Reduction total = Reduction(total_size, add_total, no_merge, True, False)
     cdef Task task = Task(0, half, 0, half, NULL, NULL)
     cdef Sweep sweep
@@ -212,6 +212,8 @@ cdef bint h_of_blocks(
             rows.start = <const char*> half_of(streams, first + b, t)
             halves[t] = Panels(panels + t * sweep.column_block * n_features, half, n_features, NULL)
             pack(&halves[t], 0, &rows)
+            for ahead from 0 <= ahead < min(half * rows.row_stride, PREFETCH_BYTES) by 64:
+                prefetch(rows.start + streams.block * rows.row_stride + ahead)  # of the next block
             finite &= all_finite(rows.start, half * n_features)
         for t in range(4):
             sweep.rows, sweep.columns = halves[first_of(t)], halves[second_of(t)]

@@ -21,6 +21,7 @@ cdef extern from "simd.h" nogil:
     vec shift_exponent(vec a, vec holder)
     vec choose(uint64_t flags, vec yes, vec no)
     vec where_less(vec a, vec b, vec yes, vec no)
+    vec where_unequal(vec a, vec b, vec yes, vec no)
     bint any_less(vec a, vec b)
     vec lesser(vec a, vec b)
     vec greater(vec a, vec b)
