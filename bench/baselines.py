@@ -4,6 +4,7 @@ import math
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import pdist
 
 import fastmmd
@@ -100,23 +101,121 @@ def witness(X, Y, at, kernel):
 
 
 def summary(X, kernel, n):
-    """Greedy prototypes, and as many criticisms without regularisation."""
+    """Greedy prototypes, and as many criticisms by their coverage."""
     X = as_floats(X)
+    kernel = kernel or fastmmd.RBFKernel(median(X) / 3)
     means, sums, chosen = row_means(X, X, kernel), np.zeros(len(X)), []
     norms = np.einsum("ij,ij->i", X, X)
-    for size in range(n):
-        gains = means - sums / (size + 1)
+    for size in range(2 * n):
+        gains = means - sums / (size + 1) if size < n else (means - sums / n) / np.sqrt(means)
         gains[chosen] = -np.inf
         chosen.append(best := gains.argmax())
         sums += np.exp((X @ X[best] - (norms + norms[best]) / 2) / kernel.sigma**2)
-    return chosen, np.argsort(-np.abs(means - sums / n))[:n]
+    return chosen[:n], chosen[n:]
+
+
+def permuted_signs(n, m, dtype, resamples=999):
+    """The data's own come first."""
+    signs = np.repeat([1 / n, -1 / m], [n, m]).astype(dtype)
+    W = np.random.default_rng(0).permuted(np.tile(signs, (resamples + 1, 1)), axis=1)
+    W[0] = signs
+    return W
+
+
+def largest_score_pvalues(statistics):
+    """For each of statistics[resample, statistic], against the largest of each resample."""
+    scores = (statistics - statistics.mean(axis=0)) / (statistics.std(axis=0) + 1e-300)
+    return (scores.max(axis=1)[:, None] >= scores[0]).mean(axis=0)
+
+
+def ladder_test(X, Y):
+    """Seven widths on the raw and on the standardised columns, without whitening."""
+    pooled, statistics = np.vstack([X, Y]), []
+    W = permuted_signs(len(X), len(Y), pooled.dtype)
+    for rows in pooled, pooled / pooled.std(axis=0):
+        squares = gram(rows, rows, None) / median(rows) ** 2
+        statistics += [
+            np.einsum("ij,ij->i", W @ np.exp(squares * -(4.0**p / 2)), W) for p in range(-1, 6)
+        ]
+    return largest_score_pvalues(np.array(statistics).T).min()
+
+
+def column_pvalues(X, Y):
+    """By the shares below 15 quantiles of each column."""
+    pooled = np.vstack([X, Y])
+    below = pooled[:, :, None] <= np.quantile(pooled, np.arange(1, 16) / 16, axis=0).T
+    W = permuted_signs(len(X), len(Y), "f4")
+    differences = W @ below.reshape(len(pooled), -1).astype("f4")
+    return largest_score_pvalues((differences**2).reshape(len(W), -1, 15).sum(axis=2))
+
+
+def one_hot(*frames):
+    """Standardised numbers, flags for their gaps, and dummy columns."""
+    pooled = pd.concat(frames)
+    numbers = pooled.select_dtypes("number")
+    filled = ((numbers - numbers.median()) / numbers.std()).fillna(0)
+    dummies = pd.get_dummies(pooled.drop(columns=numbers.columns))
+    features = np.hstack([filled, numbers.isna(), dummies], dtype=float)
+    return np.split(features, np.cumsum([len(frame) for frame in frames])[:-1])
+
+
+def gradient(X, Y, kernel):
+    pooled = np.vstack([X, Y])
+    signs = np.repeat([1 / len(X), -1 / len(Y)], [len(X), len(Y)]).astype(pooled.dtype)
+    K = gram(pooled, pooled, kernel)
+    sums = K @ signs
+    pulls = K @ (signs[:, None] * pooled) - sums[:, None] * pooled
+    return signs @ sums, pulls * (signs * (2 / kernel.sigma**2))[:, None]
+
+
+def torch_mmd2(a, b, kernel):
+    def mean(u, v):
+        products = 2 * u @ v.T - (u * u).sum(1)[:, None] - (v * v).sum(1)
+        return (products / (2 * kernel.sigma**2)).exp().mean()
+
+    return mean(a, a) + mean(b, b) - 2 * mean(a, b)
+
+
+def cmmd(X, Y):
+    """In float64, without which its digits are lost."""
+    X, Y = (Z / np.linalg.norm(Z, axis=1)[:, None] for Z in (X.astype(float), Y.astype(float)))
+    return 1000 * mmd2(X, Y, fastmmd.RBFKernel(10))
+
+
+def kid(X, Y, n_subsets, subset_size):
+    rng, kernel, values = np.random.default_rng(0), fastmmd.PolynomialKernel(), []
+    for _ in range(n_subsets):
+        A, B = (Z[rng.choice(len(Z), subset_size, replace=False)] for Z in (X, Y))
+        within = sum(K.sum() - K.trace() for K in (gram(A, A, kernel), gram(B, B, kernel)))
+        values.append(within / subset_size / (subset_size - 1) - 2 * gram(A, B, kernel).mean())
+    return np.mean(values), np.std(values)
+
+
+def sequential_test(X, Y, landmarks=48):
+    """Four widths and three ranks, on blocks of one size and without a look at the order."""
+    first, block = np.vstack([X[:500], Y[:500]]), math.isqrt(len(X))
+    points, sigma = first[:: len(first) // landmarks][:landmarks], median(first)
+
+    def features(rows):
+        squares = gram(rows, points, None) / sigma**2
+        return np.array([np.exp(squares * -(4.0**power / 2)) for power in range(4)])
+
+    blocks = (slice(i, i + block) for i in range(0, len(X), block))
+    d = np.array([features(X[b]).sum(axis=1) - features(Y[b]).sum(axis=1) for b in blocks])
+    scores = []
+    for fitted, sums in zip(features(first), d.swapaxes(0, 1), strict=True):
+        values, vectors = np.linalg.eigh(np.corrcoef(fitted.T))
+        rotated, values = sums / fitted.std(axis=0) @ vectors, values.clip(1e-5)
+        for rank in 2, 12, 48:
+            f = rotated.cumsum(axis=0)[:-1] / (values + values[-rank])
+            h = (f * rotated[1:]).sum(axis=1) / np.sqrt(f * f @ values)
+            scores.append(h.sum() / np.linalg.norm(h))
+    return max(scores)
 
 
 def permutation_test(X, Y, kernel, resamples=999):
     pooled = np.vstack([as_floats(X), as_floats(Y)])
-    signs = np.repeat([1 / len(X), -1 / len(Y)], [len(X), len(Y)]).astype(pooled.dtype)
-    W = np.random.default_rng(0).permuted(np.tile(signs, (resamples + 1, 1)), axis=1)
-    W[0] = signs
+    W = permuted_signs(len(X), len(Y), pooled.dtype, resamples)
     statistics = np.einsum("ij,ij->i", W @ gram(pooled, pooled, kernel), W)
     return (statistics >= statistics[0]).mean()
 

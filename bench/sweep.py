@@ -14,15 +14,18 @@ from statistics import geometric_mean
 import baselines as plain
 import numpy as np
 import pandas as pd
+import polars as pl
 from common import print_table, seconds, unpin_blas
+from scipy.signal import lfilter
 from scipy.stats import cramervonmises_2samp
 from sklearn.metrics import pairwise_distances_argmin
 
 import fastmmd as fm
+from fastmmd.metrics import cmmd, kid
 from fastmmd.sklearn import PrototypeClassifier
 
 WIDTHS = (1, 3, 17, 100, 385, 4096)
-BLAS_CORES = {"generic": "Nehalem", "avx2": "Haswell", "avx512": "SkylakeX"}
+BLAS_CORES = {"generic": "Nehalem", "avx2": "Haswell", "avx512": "SkylakeX", "vnni": "SkylakeX"}
 rng = np.random.default_rng(7)
 
 
@@ -78,7 +81,7 @@ def matrices():
 
 def summarise(X, kernel, n):
     critic = fm.MMDCritic(X, kernel)
-    return critic.select_criticisms(n, critic.select_prototypes(n), None)
+    return critic.select_criticisms(n, critic.select_prototypes(n))
 
 
 def summaries():
@@ -96,7 +99,8 @@ def summaries():
 
 
 def plain_explanation(X, Y, kernel):
-    return plain.sample_sums(X, Y, kernel), cramervonmises_2samp(X, Y, method="asymptotic")
+    scores = cramervonmises_2samp(X, Y, method="asymptotic")
+    return plain.sample_sums(X, Y, kernel), scores, plain.column_pvalues(X, Y)
 
 
 def tests():
@@ -142,6 +146,90 @@ def streams():
             yield f"monitor, {size} a call × {d}", partial(feed, monitor.update, batches), theirs
 
 
+def new_streams():
+    for d in 1, 17, 385:
+        for n in 100, min(10**6, 10**7 // d):
+            yield case(
+                f"default stream_test {n} × {d}",
+                fm.stream_test,
+                plain.sequential_test,
+                rows(n, d, "f4"),
+                rows(n, d, "f4"),
+            )
+    for n in 300, 2000:
+        X, Y = (lfilter([1], [1, -0.8], rows(n, 5), axis=0) for _ in "XY")
+        yield case(
+            f"mmd_test {n}+{n} × 5, series", fm.mmd_test, plain.permutation_test, X, Y, rbf(5)
+        )
+    for n, d in (30, 3), (400, 17):
+        yield case(
+            f"mmd_test {n}+{n} × {d}, no kernel",
+            fm.mmd_test,
+            plain.ladder_test,
+            rows(n, d),
+            rows(n, d),
+        )
+
+
+def mixed(count):
+    frame = pd.DataFrame(rows(count, 4), columns=list("abcd")).mask(rng.random((count, 4)) < 0.05)
+    return frame.assign(
+        few=rng.choice(list("xyz"), count), many=rng.integers(0, 200, count).astype(str)
+    )
+
+
+def tables():
+    for library, convert in ("pandas", lambda frame: frame), ("Polars", pl.from_pandas):
+        for n in 20, 2000:
+            X, Y = mixed(n), mixed(n)
+            ours = partial(fm.mmd2, convert(X), convert(Y))
+            yield (
+                f"mmd2 {n}+{n}, mixed {library}",
+                ours,
+                lambda X=X, Y=Y: plain.mmd2(*plain.one_hot(X, Y)),
+            )
+            ours = partial(summarise, convert(X), None, 5)
+            yield (
+                f"summary 5 of {n}, mixed {library}",
+                ours,
+                lambda X=X: plain.summary(*plain.one_hot(X), None, 5),
+            )
+
+
+def gradients():
+    import torch
+
+    def loss(function, a, b, kernel):
+        function(a, b, kernel).backward()
+
+    for n, d in (10, 3), (100, 17), (700, 100), (2100, 3), (1500, 1000):
+        X, Y = rows(n, d, "f4"), rows(n, d, "f4")
+        yield case(f"mmd2_gradient {n}+{n} × {d}", fm.mmd2_gradient, plain.gradient, X, Y, rbf(d))
+        tensors = torch.tensor(X, requires_grad=True), torch.tensor(Y), rbf(d)
+        yield case(
+            f"loss {n}+{n} × {d}", partial(loss, fm.mmd2), partial(loss, plain.torch_mmd2), *tensors
+        )
+        yield case(
+            f"mmd2 {n}+{n} × {d}, tensors", fm.mmd2, plain.torch_mmd2, torch.tensor(X), *tensors[1:]
+        )
+    for n, d in (50, 64), (3000, 768):
+        X, Y = rows(n, d, "f4"), rows(n, d, "f4")
+        yield case(f"cmmd {n}+{n} × {d}", cmmd, plain.cmmd, X, Y)
+        size = {"n_subsets": 5, "subset_size": n // 3}
+        yield case(f"kid {n}+{n} × {d}", partial(kid, **size), partial(plain.kid, **size), X, Y)
+
+
+def large():
+    for d in 1, 2, 3:
+        X, Y = rng.standard_t(3, (2, 12_000, d))
+        yield case(
+            f"mmd2 12000+12000 × {d}, heavy tails", fm.mmd2, plain.mmd2, X, Y, fm.RBFKernel(0.3)
+        )
+    yield case(
+        "summary 20 of 55000 × 9", summarise, plain.summary, rows(55_000, 9, "f4"), rbf(2), 20
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="")
@@ -156,7 +244,17 @@ def main():
     warnings.simplefilter("ignore")
     fm.show_config()
     results = []
-    for group in distances, matrices, summaries, tests, streams:
+    for group in (
+        distances,
+        matrices,
+        summaries,
+        tests,
+        streams,
+        new_streams,
+        tables,
+        gradients,
+        large,
+    ):
         for name, ours, theirs in group():
             if options.only in name:
                 own, other = seconds(ours, 0.1), seconds(theirs, 0.1)

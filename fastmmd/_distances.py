@@ -73,6 +73,12 @@ def _needs_gradient(*arguments: Any) -> bool:
     if torch is None:
         return False
     for argument in arguments:
+        if (
+            isinstance(argument, list | tuple)
+            and argument
+            and getattr(argument[0], "requires_grad", False)
+        ):
+            raise TypeError("a list of tensors would get no gradient; pass torch.stack of it")
         if isinstance(argument, torch.Tensor) and argument.requires_grad:
             return bool(torch.is_grad_enabled())
     return False

@@ -80,16 +80,8 @@ def value_and_gradients(
             value += total_within(rows, kernels, own_weights, unbiased) / within[own]
             continue
         # Each pair counts in both orders, hence the 2. It goes into the weights to spare a pass.
-        near = (
-            np.full(len(rows), 2 / within[own])
-            if own_weights is None
-            else own_weights * (2 / within[own])
-        )
-        far = (
-            np.full(len(samples[other]), -2 / between)
-            if weights is None
-            else sides[other] * (-2 / between)
-        )
+        near = _scaled(own_weights, len(rows), 2 / within[own])
+        far = _scaled(sides[other], len(samples[other]), -2 / between)
         own_sums, gradient = gram(rows, kernels, rows).gradient(near, unbiased)
         other_sums, pull = gram(rows, kernels, samples[other]).gradient(far)
         gradient += pull
@@ -115,3 +107,7 @@ def _check_differentiable(pooled: Pooled, kernels: list[Any]) -> None:
     if schema.n_categories:
         column = schema.columns.called((*schema.categories, *schema.gaps)[0])
         raise TypeError(f"{column} has gaps or categories, which have no gradient; drop it")
+
+
+def _scaled(weights: np.ndarray | None, count: int, factor: float) -> np.ndarray:
+    return np.full(count, factor) if weights is None else weights * factor

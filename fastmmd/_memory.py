@@ -103,7 +103,7 @@ def series_features(rows: np.ndarray, n_categories: int) -> np.ndarray:
 def window_sums(
     features: np.ndarray, starts: Sequence[int] | np.ndarray, longest: float
 ) -> np.ndarray:
-    """[stretch, (Σh, Σh²), window] for stretches of rows, with zeros for windows above `longest`."""
+    """[stretch, (Σh, Σh²), window] for stretches of rows; zeros for windows above `longest`."""
     windows = [window for window in WINDOWS if window <= longest]
     h = lagged_products(features, starts, windows)
     sums = np.zeros((len(starts) - 1, 2, len(WINDOWS)))

@@ -89,6 +89,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
         else:
             validate_data(self, X, y, skip_check_array=True)
             y = column_or_1d(_unmasked(y), warn=True)
+        y = np.asarray(y)
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)
         critic = MMDCritic(X, self.kernel, labels=classes, per_class=True)

@@ -105,3 +105,25 @@ def h_values(kernel, X, Y, block):
         terms = (gram(kernel, *pair).mean() for pair in ((x1, x2), (y1, y2), (x1, y2), (x2, y1)))
         h.append(np.dot(list(terms), [1, 1, -1, -1]))
     return np.array(h)
+
+
+def slopes(kernel, x, Y):
+    """[y, feature]: the derivative of k(x, y) by x, and 0 at a cusp."""
+    if isinstance(kernel, fm.PolynomialKernel):
+        gamma = kernel.gamma or 1 / len(x)
+        return (kernel.degree * gamma * (gamma * Y @ x + kernel.coef0) ** (kernel.degree - 1))[
+            :, None
+        ] * Y
+    sigma = getattr(kernel, "sigma", 1.0)
+    r = np.sqrt(squared_distances([x], Y, sigma))[0]
+    r[r == 0] = np.inf if isinstance(kernel, fm.EnergyKernel) else 1  # x - y is 0 there anyway
+    if isinstance(kernel, fm.EnergyKernel):
+        by_r = -1 / r
+    elif isinstance(kernel, fm.RBFKernel):
+        by_r = -np.exp(-(r**2) / 2)
+    elif isinstance(kernel, fm.IMQKernel):
+        by_r = -((1 + r**2) ** -1.5)
+    else:
+        t = np.sqrt(2 * kernel.nu) * r
+        by_r = -2 * kernel.nu * np.exp(-t) * {0.5: 1 / t, 1.5: 1, 2.5: (1 + t) / 3}[kernel.nu]
+    return by_r[:, None] * (x - Y) / sigma**2

@@ -110,7 +110,8 @@ def test_one_float32_sample_gives_the_float64_answer(call):
 
 
 def test_a_flat_array_is_a_sample_of_scalars(call):
-    assert np.array_equal(call(X[:, 0], pd.Series(Y[:, 0])), call(X[:, :1], Y[:, :1]))
+    flat, column = call(X[:, 0], pd.Series(Y[:, 0])), call(X[:, :1], Y[:, :1])
+    assert np.array_equal(np.ravel(flat), np.ravel(column))
 
 
 def test_frames_are_matched_by_name(call):

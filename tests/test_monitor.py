@@ -1,7 +1,6 @@
 import numpy as np
 import oracle
 import pytest
-from scipy.signal import lfilter
 
 import fastmmd as fm
 
@@ -29,6 +28,7 @@ def test_batches_and_single_rows_give_the_same_alarms():
     for row, alarm in zip(ROWS, alarms, strict=True):
         assert single.update([row]).tolist() == [alarm]
         statistics.append(single.statistic)
+    assert whole.last_statistics == pytest.approx(statistics)
     assert alarms.any() and alarms.tolist() == [s > single.threshold for s in statistics]
 
 
@@ -73,8 +73,8 @@ def test_a_refused_batch_changes_nothing():
     for batch in ROWS[0], ROWS[:4].reshape(1, -1), np.vstack([ROWS, [[0, 0, np.nan]]]):
         with pytest.raises(ValueError, match="rows has"):
             watch.update(batch)
-    assert watch.update(ROWS[:0]).shape == (0,)
     assert watch.state_dict() == before
+    assert watch.update(ROWS[:0]).shape == watch.last_statistics.shape == (0,)
 
 
 @pytest.mark.parametrize("options", [{"window": 41}, {"ert": 201}])

@@ -81,3 +81,33 @@ def test_the_explanation_puts_the_clearest_column_first(rng):
     X, Y = (pd.DataFrame(Z, columns=["a", HOSTILE]) for Z in rng.standard_normal((2, 99, 2)))
     ax = plot.explanation(fm.explain(X, Y + np.array([0, 2])))
     assert [label.get_text() for label in ax.get_yticklabels()] == [HOSTILE, "a"]
+
+
+def test_a_legend_covers_neither_a_title_nor_data(rng):
+    ax = plot.summary(*summarised(rng.standard_normal((99, 2))))
+    ax.set_title("A title")
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent()
+    assert not box.overlaps(ax.title.get_window_extent())
+    assert ax.transData.transform(ax.collections[0].get_offsets())[:, 1].max() < box.y0
+    prototypes, criticisms = ax.collections[1:]
+    assert prototypes.get_sizes()[0] > 2 * criticisms.get_sizes()[0]
+
+
+def test_wide_data_is_shown_by_its_principal_components(rng):
+    X = rng.standard_normal((300, 500)) * np.r_[30, 20, np.ones(498)]
+    points = plot.summary(*summarised(X)).collections[0].get_offsets()
+    left, spreads, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    assert np.abs(points.data) == pytest.approx(np.abs(left[:, :2] * spreads[:2]), abs=1e-3)
+
+
+def test_drift_marks_the_alarms(rng):
+    monitor = fm.DriftMonitor(rng.standard_normal(400), window=10, ert=100, rng=0)
+    alarms = monitor.update(rng.standard_normal(99) + np.arange(99) / 30)
+    ax = plot.drift(monitor.last_statistics, monitor.threshold)
+    assert ax.collections[0].get_offsets()[:, 0].tolist() == np.flatnonzero(alarms).tolist()
+    times = pd.date_range("2024", periods=99, name=HOSTILE)
+    assert (
+        plot.drift(pd.Series(monitor.last_statistics, times), monitor.threshold).get_xlabel()
+        == HOSTILE
+    )

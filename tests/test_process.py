@@ -4,6 +4,7 @@ import math
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,7 +40,8 @@ def test_importing_needs_only_numpy():
     code = """
         import sys
         fm.mmd_test([0, 1], [2, 3])
-        print({"scipy", "sklearn", "pandas", "matplotlib", "dask", "tqdm"} & set(sys.modules))
+        others = {"scipy", "sklearn", "pandas", "matplotlib", "dask", "tqdm", "narwhals", "torch"}
+        print(others & set(sys.modules))
     """
     assert run_python(code) == "set()\n"
 
@@ -56,6 +58,7 @@ def test_equal_bits_at_any_thread_count():
     code = """
         import hashlib, pickle
         X, Y = rng.standard_normal((2, 2500, 20), np.float32)
+        many = rng.standard_normal((80_000, 6), np.float32)
         critic = fm.MMDCritic(X)
         protos = critic.select_prototypes(9, refine=True)
         results = [
@@ -65,6 +68,10 @@ def test_equal_bits_at_any_thread_count():
             fm.mmd_test(X, Y, fm.RBFKernel(4), method="exact", rng=0).null_distribution,
             fm.stream_test(*rng.standard_normal((2, 200_000, 3))).statistic,
             fm.DriftMonitor(X, ert=100, rng=0).threshold,
+            fm.explain(X, Y, rng=0).feature_pvalues, fm.mmd2_gradient(X, Y),
+            fm.MMDCritic(many, method="landmarks").select_prototypes(9).mmd2,
+            fm.mmd_test(*np.split(many, 2), rng=0).null_distribution,
+            fm.mmd2(*np.split(many[:, :2], 2)), fm.mmd2_interval(*np.split(many, 2)),
         ]
         print(hashlib.sha256(pickle.dumps(results)).hexdigest())
     """
@@ -98,6 +105,11 @@ def test_show_config_reports_the_limit_in_force(capsys):
         ("0::/pod/app", {"cpu.max": "250000 100000"}, 2.5),
         ("0::/pod/app", {"pod/cpu.max": "100000 100000", "pod/app/cpu.max": "max 100000"}, 1),
         ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        (
+            "3:cpuacct,cpu:/",
+            {"cpu,cpuacct/cpu.cfs_quota_us": "2", "cpu,cpuacct/cpu.cfs_period_us": "1"},
+            2,
+        ),
         ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, math.inf),
     ],
 )
@@ -140,7 +152,9 @@ def test_forked_children_do_not_hang():
     "call",
     [
         "fm.mmd2(X, X, fm.RBFKernel(1))",
-        "fm.MMDCritic(X).select_prototypes(9)",
+        "fm.MMDCritic(X).select_prototypes(9000)",
+        "fm.MMDCritic(X, method='exact').select_prototypes(9)",
+        "fm.stream_test(*(fm.datasets.mean_shift(0, 4) for _ in 'XY'))",
         "fm.mmd_test(X[:90_000], X[:90_000], method='exact')",
         "fm.stream_test(X, X[::-1], block=8192, kernel=[fm.MaternKernel(9)] * 50)",
     ],
@@ -230,11 +244,13 @@ def test_memory_is_linear(call):
 
 
 def test_progress_bars_change_no_result(capsys, rng):
-    X, Y = rng.standard_normal((2, 700, 3))
+    (X, Y), many = rng.standard_normal((2, 700, 3)), rng.standard_normal((12_000, 4))
     calls = [
         lambda **bar: fm.mmd2(X, Y, **bar),
         lambda **bar: fm.mmd_test(X, Y, rng=0, **bar).statistic,
         lambda **bar: fm.stream_test(X, Y, **bar).statistic,
+        lambda **bar: fm.mmd_test(X, Y, method="landmarks", rng=0, **bar).statistic,
+        lambda **bar: fm.MMDCritic(many, method="landmarks").select_prototypes(2, **bar).mmd2[-1],
         lambda **bar: fm.MMDCritic(X).select_prototypes(3, **bar).mmd2[-1],
     ]
     for call in calls:
@@ -242,3 +258,76 @@ def test_progress_bars_change_no_result(capsys, rng):
         assert capsys.readouterr() == ("", "")
         assert call(progress=True) == quiet
         assert "100%" in capsys.readouterr().err
+
+
+@linux
+def test_a_child_forked_during_an_update_does_not_hang():
+    code = """
+        import os, threading
+        X, inside, done = rng.standard_normal((300, 2)), threading.Event(), threading.Event()
+        parent, monitor, test = os.getpid(), fm.DriftMonitor(X, window=5, ert=9), fm.SequentialMMD()
+
+        class Slow:
+            def __array__(self, *_, **__):
+                inside.set(), done.wait()
+                return X
+
+        for update in monitor.update, lambda rows: test.update(rows, X):
+            inside.clear(), done.clear()
+            threading.Thread(target=update, args=[Slow()]).start()
+            inside.wait()
+            if not os.fork():
+                update(X)
+                os._exit(0)
+            print(os.wait()[1])
+            done.set()
+    """
+    assert run_python(code, timeout=30).split()[-2:] == ["0", "0"]
+
+
+@linux
+@openmp
+@pytest.mark.parametrize("preload", [[], ["fastmmd"]])
+def test_children_of_a_fork_server_get_their_threads(preload):
+    code = f"""
+        import multiprocessing
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload({preload})
+        with context.Pool(1) as pool:
+            print(pool.apply(eval, ["__import__('fastmmd')._core.driver.thread_count()"]))
+        print(fm._core.driver.thread_count())
+    """
+    child, parent = run_python(code, OMP_NUM_THREADS=2, OPENBLAS_NUM_THREADS=1).split()
+    assert child == parent
+
+
+def test_a_build_that_was_not_compiled_is_not_chosen(tmp_path):
+    def wide_builds(folder, names):
+        return [
+            name
+            for name in names
+            if name.endswith(".so") and Path(folder).name in ("avx2", "avx512", "vnni")
+        ]
+
+    shutil.copytree(Path(fm.__file__).parent, tmp_path / "fastmmd", ignore=wide_builds)
+    assert "instruction set: generic" in run_python(
+        "fm.show_config()", cwd=tmp_path, FASTMMD_ISA=""
+    )
+
+
+def test_indices_of_32_bits_will_do(monkeypatch, rng):
+    """As NumPy 1 makes them on Windows."""
+    X, Y = rng.standard_normal((2, 600, 3))
+
+    def results():
+        monitor = fm.DriftMonitor(X, fm.PolynomialKernel(), ert=20, order="time", rng=0)
+        return fm.mmd_test(X, Y, rng=0).statistic, fm.stream_test(X, Y).statistic, monitor.threshold
+
+    expected, arange = results(), np.arange
+
+    def narrow(*arguments, **options):
+        values = arange(*arguments, **options)
+        return values.astype(np.int32) if values.dtype.kind == "i" and not options else values
+
+    monkeypatch.setattr(np, "arange", narrow)
+    assert results() == expected

@@ -160,6 +160,7 @@ class TileGram:
         with progress_bar("pairs", total=100, unit="%") if self.progress else nullcontext() as bar:
 
             def report(done: int, tasks: int) -> None:
+                assert bar is not None
                 bar.update(100 * (len(results) * tasks + done) // (len(passes) * tasks) - bar.n)
 
             for each in passes:

@@ -22,7 +22,13 @@ def from_format_1(state: Mapping[str, Any]) -> State:
     if columns is not None:
         extras = {"item_shape": [columns["width"]], "kinds": None, "float_bytes": 8}
         new["columns"] = columns = {**columns, **extras}
-    plain = {"columns": columns, "categories": [], "gaps": [], "fills": [], "rounding": None}
+    plain: dict[str, Any] = {
+        "columns": columns,
+        "categories": [],
+        "gaps": [],
+        "fills": [],
+        "rounding": None,
+    }
     new["schema"] = plain if columns is not None and state["kernels"] else None
     if state["class"] == "DriftMonitor":
         found = save_dependence(Dependence(found=state["guard"]["tripped"]))

@@ -197,9 +197,9 @@ class DriftMonitor(Saveable):
                 # First, in case warnings are errors: then the batch is refused, but only once.
                 self._now = now._replace(guard=guard)
                 warn(
-                    "the rows of the stream are autocorrelated, repeated or sorted, but those of the "
-                    "reference were not, so false alarms will come far too often; pass the reference "
-                    "in time order, unshuffled",
+                    "the rows of the stream are autocorrelated, repeated or sorted, but those of "
+                    "the reference were not, so false alarms will come far too often; pass the "
+                    "reference in time order, unshuffled",
                     OrderWarning,
                 )
             statistics = reference.mmd2(totals)

@@ -82,8 +82,8 @@ def _verify(state: Any, name: str) -> None:
         raise TypeError(f"state must be the dict from state_dict(), got {type(state).__name__}")
     if state.get("format") not in range(1, FORMAT + 1):
         raise ValueError(
-            f"state has format {state.get('format')!r}, but this release reads formats 1 to {FORMAT}; "
-            "it is damaged, or needs a newer fastmmd"
+            f"state has format {state.get('format')!r}, but this release reads formats 1 to "
+            f"{FORMAT}; it is damaged, or needs a newer fastmmd"
         )
     try:
         whole = state.get("checksum") == _checksum(state)

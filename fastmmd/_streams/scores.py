@@ -25,7 +25,11 @@ LEAST_EIGENVALUE = 1e-6
 def block_size(position: int, least: int) -> int:
     """Of the block that holds this row: a power of 2 near its root, and at least `least`."""
     root = 1 << max(position.bit_length() - 1, 0) // 2
-    return max(root // 2 if position < SHORT_BLOCKS_UP_TO else root << (position >= LONG_BLOCKS_FROM), least, 1)
+    return max(
+        root // 2 if position < SHORT_BLOCKS_UP_TO else root << (position >= LONG_BLOCKS_FROM),
+        least,
+        1,
+    )
 
 
 def block_bounds(start: int, stop: int, least: int) -> np.ndarray:

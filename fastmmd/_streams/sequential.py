@@ -34,10 +34,11 @@ class SequentialMMD(TwoStreams):
 
     Notes
     -----
-    A row's features are its kernel values with 48 or 96 landmarks from the first rows. For each block,
-    d is the sum of X's features less that of Y's, and f is the whitened sum of the earlier d,
-    scaled to unit variance. Given the past, h = f · d is symmetric about 0 if the streams do not
-    differ, and both p-values come from Σh and Σh² [1]_. Compare the betting tests of [2]_.
+    A row's features are its kernel values with 48 or 96 landmarks from the first rows. For each
+    block, d is the sum of X's features less that of Y's, and f is the whitened sum of the
+    earlier d, scaled to unit variance. Given the past, h = f · d is symmetric about 0 if the
+    streams do not differ, and both p-values come from Σh and Σh² [1]_. Compare the betting tests
+    of [2]_.
     Blocks have about √t rows at row t, and three to six memories for dependent rows.
 
     References
@@ -84,11 +85,10 @@ class SequentialMMD(TwoStreams):
     def _load(self, state: Mapping[str, Any], kernels: list[Kernel]) -> None:
         tally, saved = SequentialTally(kernels or None, state["order"]), state["scores"]
         if saved is not None:
-            scores = BlockScores(
-                Whitening(*(values.load_array(saved[name]) for name in Whitening._fields)),
-                **{name: values.load_array(saved[name]) for name in SAVED_ARRAYS},
-                size_squares=float(saved["size_squares"]),
-            )._replace(**{name: int(saved[name]) for name in SAVED_COUNTS})
+            whitening = Whitening(*(values.load_array(saved[name]) for name in Whitening._fields))
+            fields: dict[str, Any] = {name: values.load_array(saved[name]) for name in SAVED_ARRAYS}
+            fields |= {name: int(saved[name]) for name in SAVED_COUNTS}
+            scores = BlockScores(whitening, size_squares=float(saved["size_squares"]), **fields)
             tally = tally.with_kernels(
                 kernels, values.load_schema(state["schema"], SO_FAR)
             )._replace(

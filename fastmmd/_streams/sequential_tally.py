@@ -76,7 +76,9 @@ class SequentialTally(NamedTuple):
     def with_kernels(
         self, kernels: Sequence[Kernel], schema: Schema, sample: Rows | None = None
     ) -> "SequentialTally":
-        bound = with_halvings([bind(kernel, schema, sample) for kernel in kernels], len(FACTORS) - 1)
+        bound = with_halvings(
+            [bind(kernel, schema, sample) for kernel in kernels], len(FACTORS) - 1
+        )
         return self._replace(kernels=kernels, schema=schema, bound=bound)
 
     def plus_rows(self, x: np.ndarray, y: np.ndarray, position: int) -> "SequentialTally":
@@ -95,7 +97,7 @@ class SequentialTally(NamedTuple):
         return tally
 
     def summary(self, x: np.ndarray, y: np.ndarray, position: int) -> tuple[np.ndarray, np.ndarray]:
-        """The sizes of the blocks' parts among these rows, and their d as [kernel, part, landmark]."""
+        """The sizes of the blocks' parts here, and their d as [kernel, part, landmark]."""
         assert self.landmarks is not None
         dtype = working_dtype([x.dtype, y.dtype, self.landmarks.dtype])
         sizes = np.diff(block_bounds(position, position + len(x), self._least_block()))
@@ -134,8 +136,8 @@ class SequentialTally(NamedTuple):
         if memory > max(SHORT_SHARE * scores.n_rows, 1):
             warn(
                 f"the streams are short for their memory: rows depend on each other over about "
-                f"{memory:,} rows, so the {scores.n_rows:,} rows make only {scores.n_blocks} blocks, "
-                'and the test sees little. Give it more rows, or use mmd_test(order="time")',
+                f"{memory:,} rows, so the {scores.n_rows:,} rows make only {scores.n_blocks} "
+                'blocks, and the test sees little. Give it more, or use mmd_test(order="time")',
                 OrderWarning,
             )
         pvalue, strongest = fixed_pvalue(scores.totals.ravel(), scores.squares.ravel())
@@ -170,9 +172,9 @@ class SequentialTally(NamedTuple):
         if not memory:
             return ValueError(f"too few rows: a result needs {least} rows of each stream")
         return ValueError(
-            f"the streams are too short: rows depend on each other over about {memory:,} rows, so a "
-            f'result needs {least:,} of each. Give it more, or use mmd_test(order="time"); if the '
-            "rows are merely sorted, shuffle them"
+            f"the streams are too short: rows depend on each other over about {memory:,} rows, so "
+            f'a result needs {least:,} of each. Give it more, or use mmd_test(order="time"); '
+            "if the rows are merely sorted, shuffle them"
         )
 
     def _settling(
@@ -208,11 +210,13 @@ class SequentialTally(NamedTuple):
         return self.order == "none" or len(rows) >= usual
 
     def _fitted(self, x: np.ndarray, y: np.ndarray) -> "SequentialTally":
-        """Landmarks come in pairs, so swapping the streams in any block would change nothing here."""
+        """Landmarks come in pairs, so swapping the streams in a block changes nothing here."""
         count = len(x) if self._memory_rows() > 1 else _fitted_rows(min(len(x), BATCH_ROWS))
         step = math.ceil(count / BATCH_ROWS)
         x, y = x[:count:step], y[:count:step]
-        halved = len(self.bound) > len(FACTORS) or (x.shape[1] <= NARROW_FEATURES and not (self.schema and self.schema.categories))
+        halved = len(self.bound) > len(FACTORS) or (
+            x.shape[1] <= NARROW_FEATURES and not (self.schema and self.schema.categories)
+        )
         pairs = min(LANDMARK_PAIRS // (1 + halved), math.ceil(len(x) / ROWS_PER_LANDMARK_PAIR))
         places, pooled = np.arange(pairs) * len(x) // pairs, Rows(x, y)
         landmarks = pooled.take(np.append(places, places + len(x)))

@@ -84,8 +84,8 @@ def dask_array(data: Any, name: str) -> Any:
     if hasattr(data, "iloc"):
         raise TypeError(
             f"{name} is a Dask DataFrame. If it holds only numbers, pass "
-            f"{name}.to_dask_array(lengths=True). Else pass {name}.compute() to the plain function, "
-            f"or (part.compute() for part in {name}.partitions) to fastmmd.stream_test"
+            f"{name}.to_dask_array(lengths=True). Else pass {name}.compute() to the plain "
+            f"function, or (part.compute() for part in {name}.partitions) to stream_test"
         )
     array = (
         data.data if hasattr(data, "dims") and hasattr(data, "dtype") else data

@@ -125,8 +125,8 @@ class Options(NamedTuple):
     ) -> "Options":
         if as_order(order) == "time" and not (kernel is None and block is None):
             raise ValueError(
-                'the block test needs independent rows, so order="time" does not combine with kernel '
-                "or block; leave them out for the default test, or use SequentialMMD(kernel)"
+                'the block test needs independent rows, so order="time" does not combine with '
+                "kernel or block; leave them out for the default test, or use SequentialMMD(kernel)"
             )
         return cls(
             None if kernel is None else as_kernels(kernel),

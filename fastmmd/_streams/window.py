@@ -41,9 +41,7 @@ class Window(NamedTuple):
             window, second = window.slid(new[count // 2 :], scores[count // 2 :], kernel)
             return window, np.concatenate([first, second])
         line = np.concatenate((self.rows, new), dtype=common_dtype([self.rows.dtype, new.dtype]))
-        band = gram(
-            Rows(new), (kernel,), Rows(line), band=_band(size, count)
-        )
+        band = gram(Rows(new), (kernel,), Rows(line), band=_band(size, count))
         terms, totals = slide_terms(self.terms, scores, band.condensed().astype(float, copy=False))
         return Window(line[count:].copy(), terms), totals
 

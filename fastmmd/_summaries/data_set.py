@@ -52,6 +52,7 @@ class DataSet:
         elif table is not None:
             rows = cells_of(table)
         else:
+            assert self.given is not None
             names = self.schema.columns.labels()
             by_name = [{str(key): cell for key, cell in self.given[i].items()} for i in indices]
             rows = np.array([[row[name] for name in names] for row in by_name], object)
@@ -67,9 +68,12 @@ class DataSet:
         rows, columns = as_rows(chosen, name, self.schema.columns, least=0, check=False)
         features = self.schema.encode(rows, columns)
         check_finite(features, name)
-        if indices is not None and indices.max() < len(self.sample):
-            if np.array_equal(self.sample.take(indices), features):
-                return indices
+        if (
+            indices is not None
+            and indices.max() < len(self.sample)
+            and np.array_equal(self.sample.take(indices), features)
+        ):
+            return indices
         return locate(self.sample, features, name)
 
     def nearest(self, X: Any, prototypes: np.ndarray, kernel: KernelLike) -> np.ndarray:

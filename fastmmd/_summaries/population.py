@@ -164,7 +164,7 @@ class Population:
     def _small_class_sums(
         self, kernels: Sequence[KernelLike]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Many classes at a time, by a band that keeps each row to the earlier rows of its class."""
+        """Many classes at a time, by a band that keeps each row to earlier rows of its class."""
         if self.classes is None:
             return
         rows = self._by_class[self._sizes[self.classes[self._by_class]] < SMALL_CLASS]

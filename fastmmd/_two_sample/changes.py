@@ -8,7 +8,7 @@ import numpy as np
 
 from fastmmd._input import Kind
 
-# The median tells the story if the shares differ there at least this much as where they differ most.
+# The median tells the story if the shares differ there by this part of their largest difference.
 MEDIAN_ENOUGH = 0.6
 # So does the spread, if the other tail moves at least this much the other way.
 OPPOSITE_ENOUGH = 0.5
@@ -45,7 +45,8 @@ def describe_levels(
         if name is not None and len(name) > LONGEST_LEVEL:
             name = name[: LONGEST_LEVEL - 1] + "…"
         texts.append(
-            f"{'missing' if name is None else repr(name)} {_shares(x_shares[level], y_shares[level])}"
+            f"{'missing' if name is None else repr(name)} "
+            + _shares(x_shares[level], y_shares[level])
         )
     return ", ".join(texts)
 
@@ -53,7 +54,7 @@ def describe_levels(
 def describe_numbers(
     x: np.ndarray, y: np.ndarray, cuts: np.ndarray, kinds: Sequence[Kind]
 ) -> list[str]:
-    """For sorted x[column, :] and y[column, :], by where their shares below the cuts differ most."""
+    """For sorted x[column, :] and y[column, :], by where their shares below a cut differ most."""
     n, m = x.shape[1], y.shape[1]
     x_below, y_below = (
         np.array([line.searchsorted(at, "right") for line, at in zip(z, cuts, strict=True)])

@@ -129,7 +129,7 @@ class _Cells:
     def _numbers(
         self, columns: list[int], values: np.ndarray, n: int, slots: np.ndarray
     ) -> tuple[list[_Part], np.ndarray]:
-        """A feature says whether the value is at most one of the cuts, as in a test of Anderson and Darling."""
+        """A feature says whether the value is at most a cut, as in the Anderson-Darling test."""
         x, y = np.sort(values[:, :n]), np.sort(values[:, n:])
         scores, cuts = rank_columns(x, y, self.roundings[columns], NUMBER_CELLS)
         cells = np.zeros(values.shape, np.uint8)

@@ -82,11 +82,9 @@ def max_t(design: Design, families: Sequence[Statistics], n_resamples: int, prog
                 values[0] if len(values) == 1 else scores.max(axis=0)
             )
         scores += standardiser.slack
-        at, as_large = (
-            at + values.shape[1],
-            as_large + np.count_nonzero(scores.max(axis=0) >= to_beat),
-        )
-    return MaxT(statistics, int(as_large) / at, strongest, observed)
+        as_large += int(np.count_nonzero(scores.max(axis=0) >= to_beat))
+        at += values.shape[1]
+    return MaxT(statistics, as_large / at, strongest, observed)
 
 
 def step_down_pvalues(values: np.ndarray, rounding: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Each row's mean kernel value with its own sample and with the other, and what follows from them."""
+"""Each row's mean kernel value with its own sample and with the other, and what follows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class PairMeans(NamedTuple):
         progress: bool,
         partners: int | None = None,
     ) -> "PairMeans":
-        """With `partners`, the rows are cut into parts of about so many, and meet only within those."""
+        """With `partners`, rows are cut into parts of about so many, and meet only in those."""
         n_parts = 1 if partners is None else max(min(len(x), len(y)) // partners, 1)
         between = _means_between(x, y, kernels, n_parts, progress)
         sides = []
@@ -75,7 +75,8 @@ class PairMeans(NamedTuple):
 
     def mmd2(self) -> np.ndarray:
         """Unbiased. Each side brings its own term, and half of the term between them."""
-        return sum((side.own - side.other).sum(axis=1) / side.size for side in self)
+        of_x, of_y = ((side.own - side.other).sum(axis=1) / side.size for side in self)
+        return of_x + of_y
 
     def pooled_sums(self) -> np.ndarray:
         """[kernel, pooled row]: the sum over all other rows."""

@@ -90,7 +90,7 @@ class Permutations(Design):
         )
 
     def _by_table(self, table: np.ndarray, n: int, m: int) -> Callable[[np.ndarray], np.ndarray]:
-        """`table` has the sums between units over ordered pairs, and within them on its diagonal."""
+        """`table` has the sums between units over ordered pairs, and within them as diagonal."""
         within = np.einsum("kuu->ku", table).copy()
 
         def forms(unmarked: float, marked: float, masks: np.ndarray) -> np.ndarray:
@@ -140,6 +140,7 @@ class RowPermutations(Permutations):
         pairs, m = gram(rows, kernels, progress=progress), len(rows) - n
         row_sums = pairs.sums()
         total = row_sums.sum(axis=1)
+        of: Callable[[np.ndarray], np.ndarray]
         if n <= LOPSIDED * (n + m):
             of = _Gathering(rows, kernels, row_sums, n).statistics
         else:

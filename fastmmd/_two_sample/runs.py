@@ -39,8 +39,9 @@ def memory_for_test(pooled: Pooled, order: str) -> int:
     trends = [name for name, memory in memories.items() if memory.is_trend]
     if trends and order == "auto":
         warn(
-            f"the rows of {' and '.join(trends)} are sorted or follow a trend, and no test can tell "
-            'which. They are taken as independent: pass order="none" if the order means nothing, '
+            f"the rows of {' and '.join(trends)} are sorted or follow a trend, and no test can "
+            "tell which. They are taken as independent: "
+            'pass order="none" if the order means nothing, '
             'or order="time" if they are a series',
             OrderWarning,
         )

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from fastmmd._advice import check_sight
 from fastmmd._bandwidth import LADDER, gaussian, ladder_bandwidths, rbf
 from fastmmd._display import Report, html_report, text_report
+from fastmmd._engine import KernelLike
 from fastmmd._input import Seed, as_choice, as_generator, as_whole_number
 from fastmmd._landmarks import distinct_bandwidths, with_halvings
-from fastmmd._engine import KernelLike
 from fastmmd._pooled import Pooled
 from fastmmd._two_sample.choice import FEW_UNITS, LANDMARK_ROWS, METHODS, choose_design
 from fastmmd._two_sample.design import THINNED_ROWS
@@ -195,7 +195,9 @@ def mmd_test_of(
         whitened = list(range(len(kernels))) if method == "landmarks" else []
 
     most_rows = THINNED_ROWS if method == "landmarks" else None
-    statistics, mmd2, means = design.kernel_statistics(sample, with_halvings(kernels) if kernel is None else kernels, most_rows, progress)
+    statistics, mmd2, means = design.kernel_statistics(
+        sample, with_halvings(kernels) if kernel is None else kernels, most_rows, progress
+    )
     families, kernel_of_statistic = [statistics], list(range(len(kernels)))
     if whitened and (
         more := whitened_statistics(sample, design, [kernels[k] for k in whitened], rng, progress)
@@ -220,4 +222,8 @@ def mmd_test_of(
 
 def _whitened_rungs(count: int, n_ladders: int) -> list[int]:
     factors = WHITENED_FACTORS[max(rows for rows in WHITENED_FACTORS if count >= rows)]
-    return [ladder * len(LADDER) + FALLING_LADDER.index(f) for ladder in range(n_ladders) for f in factors]
+    return [
+        ladder * len(LADDER) + FALLING_LADDER.index(f)
+        for ladder in range(n_ladders)
+        for f in factors
+    ]

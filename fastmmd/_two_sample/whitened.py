@@ -1,6 +1,6 @@
 """Statistics that are weighted squares of the difference between the samples' mean features."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 

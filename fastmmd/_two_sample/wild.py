@@ -59,9 +59,10 @@ def _check_balance(shares: dict[str, np.ndarray]) -> None:
     name = "X" if net[np.abs(net).argmax()] > 0 else "Y"
     own = shares[name]
     raise ValueError(
-        f"a few groups outweigh the others, so the p-value would be too small: the groups of {name} "
-        f"count as only {1 / (own**2).sum():.1f} equal ones, and the largest has {own.max():.0%} of "
-        "its rows. Keep equally many rows of each group, and like numbers of groups in both "
+        f"a few groups outweigh the others, so the p-value would be too small: "
+        f"the groups of {name} count as only {1 / (own**2).sum():.1f} equal ones, "
+        f"and the largest has {own.max():.0%} of its rows. "
+        "Keep equally many rows of each group, and like numbers of groups in both "
         "samples, or test the groups' means"
     )
 
@@ -111,8 +112,8 @@ class WildBootstrap(Design):
         n, m = int(kept[~y].sum()), int(kept[y].sum())
         to_x, to_y = (np.einsum("kst,t->ks", table, side.astype(float)) for side in (~y, y))
         xx, yy, xy = to_x[:, ~y].sum(axis=1), to_y[:, y].sum(axis=1), to_y[:, ~y].sum(axis=1)
-        # With the pooled mean feature μ taken off, ⟨u_g, u_h⟩ is M_gh - s_g t_h - t_g s_h. M sums the
-        # weighted kernel, s the weights, and t the weights times ⟨row, μ⟩ - ⟨μ, μ⟩ / 2.
+        # With the pooled mean feature μ taken off, ⟨u_g, u_h⟩ is M_gh - s_g t_h - t_g s_h. M sums
+        # the weighted kernel, s the weights, and t the weights times ⟨row, μ⟩ - ⟨μ, μ⟩ / 2.
         with_mean = (to_x + to_y + self._own_means(pooled, kernels) * kept) / (n + m)
         mean, weights = with_mean.sum(axis=1) / (n + m), self._weights(kept)
         s = np.add.reduceat(weights * kept, self.unit_starts)

@@ -77,7 +77,7 @@ def cluster_gram(
     band: Band | None,
     progress: bool,
 ) -> Gram:
-    """A band follows the order of the rows, which blocks do not keep, so it is run on the client."""
+    """A band follows the order of the rows, which blocks do not keep, so the client runs it."""
     pairs = ClusterGram(rows, kernels, other, progress)
     return pairs if band is None else pairs.on_client(band)
 

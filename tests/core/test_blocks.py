@@ -10,6 +10,7 @@ from strategies import problems
 import fastmmd as fm
 
 
+@pytest.mark.filterwarnings("ignore::fastmmd.BandwidthWarning")
 @given(problems(counts=[201, 256, 530]), st.sampled_from([2, 2, 2, 4, 6, 16, 34, 64, 100]))
 def test_h_for_any_shape_stride_and_dtype(problem, block):
     kernel, X, Y = problem

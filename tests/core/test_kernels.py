@@ -45,9 +45,19 @@ def test_any_scale_of_the_data(make, dtype, scale, rng):
     assert_accurate(make(4 * scale), (rng.standard_normal((60, 20)) * scale).astype(dtype))
 
 
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_the_exponential_over_its_whole_range(dtype):
-    assert_accurate(fm.RBFKernel(1), np.zeros(1, dtype), np.linspace(0, 60, 5001, dtype=dtype))
+@pytest.mark.parametrize(
+    ("dtype", "last", "rounding"), [("f4", 69, 2.0**-24), ("f8", 665, 2.0**-53)]
+)
+def test_the_relative_error_of_the_exponential(dtype, last, rounding):
+    """The points are multiples of 1/64, so their squares are exact."""
+    points = np.arange(0, 60, 1 / 64)
+    exponents = points**2 / 2
+    values = fm.RBFKernel(1)(np.zeros(1, dtype), points.astype(dtype))[0]
+    inside = exponents < last
+    errors = np.abs(values[inside] / np.exp(-exponents[inside].astype(np.longdouble)) - 1)
+    # The series and its evaluation, and the rounding of log2(e) times the exponent.
+    assert (errors <= (5 + 2 * exponents[inside]) * rounding).all()
+    assert inside.sum() > 700 and not values[~inside].any()
 
 
 @pytest.mark.parametrize("sigma", [0.025, 1e-20, 1e20])

@@ -10,6 +10,7 @@ from strategies import problems
 import fastmmd as fm
 
 
+@pytest.mark.filterwarnings("ignore::fastmmd.BandwidthWarning")
 @given(problems(least=2), st.sampled_from(["exact", "binned"]))
 def test_the_statistic_for_any_shape_stride_and_dtype(problem, method):
     kernel, X, Y = problem

@@ -61,7 +61,7 @@ cdef class Pairs(SweepJob):
         return out
 
     def split_sums(self, Py_ssize_t n, weights):
-        """[kernel][3]: `bin_sums` of a lower sweep within the first n rows, the rest, and between."""
+        """[kernel][3]: lower `bin_sums` within the first n rows, the rest, and between."""
         cdef Py_ssize_t i, rows = self.sweep.rows.count
         sides, out = np.empty(rows, np.int64), np.zeros((self.sweep.kernels.count, 4))
         cdef int64_t* bins = <int64_t*> writable(sides, 8, rows)

@@ -51,7 +51,8 @@ cdef class PackedRows:
         self.build = build
         self.memory = np.empty(<object> rows * n_features + CACHE_LINE, build.dtype)
         self.panels = Panels(
-            aligned(writable(self.memory, build.loops.real_size, rows * n_features)), count, n_features, NULL
+            aligned(writable(self.memory, build.loops.real_size, rows * n_features)),
+            count, n_features, NULL,
         )
 
     def put(self, Py_ssize_t at, rows):

@@ -4,7 +4,7 @@ cdef void lagged_products(
     void* series, Py_ssize_t count, const int64_t* lags, int n_lags, void* products,
     Py_ssize_t stride,
 ) noexcept nogil:
-    """products[l * stride + t] = f[t] . (f[t - 1] + ... + f[t - lags[l]]), without terms before 0.
+    """products[lag * stride + t] = f[t] . (f[t - 1] + ... + f[t - lags[lag]]), without terms before 0.
 
     f is series[count][SERIES_FEATURES] standardised. The series is replaced by its running sums.
     """
@@ -13,7 +13,7 @@ cdef void lagged_products(
     cdef vec parts[LANES]
     cdef vec mean, spread, scale, total, x, now, before, share = splat(1.0 / count)
     cdef Py_ssize_t t, row, c
-    cdef int l, lane
+    cdef int lag, lane
     # What all features share is the distance from the centre. Halved, it no longer drowns the rest.
     for t in range(count):
         total = splat(0)
@@ -37,18 +37,18 @@ cdef void lagged_products(
         for t in range(count):
             total += (load(f + t * SERIES_FEATURES + c) - now - mean) * scale
             store(f + t * SERIES_FEATURES + c, total)
-    for l in range(n_lags):
-        out[l * stride] = 0
+    for lag in range(n_lags):
+        out[lag * stride] = 0
     for t from 1 <= t < count by LANES:
-        for l in range(n_lags):
+        for lag in range(n_lags):
             for lane in range(LANES):
                 row, total = min(t + lane, count - 1), splat(0)
                 for c from 0 <= c < SERIES_FEATURES by LANES:
                     now = load(f + row * SERIES_FEATURES + c)
                     x = before = load(f + (row - 1) * SERIES_FEATURES + c)
-                    if row > lags[l]:
-                        x = before - load(f + (row - 1 - lags[l]) * SERIES_FEATURES + c)
+                    if row > lags[lag]:
+                        x = before - load(f + (row - 1 - lags[lag]) * SERIES_FEATURES + c)
                     total += (now - before) * x
                 parts[lane] = total
             x = fold(parts)
-            memcpy(out + l * stride + t, &x, min(LANES, count - t) * sizeof(real))
+            memcpy(out + lag * stride + t, &x, min(LANES, count - t) * sizeof(real))
