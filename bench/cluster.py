@@ -4,7 +4,7 @@ import os
 from functools import partial
 
 import dask.array as da
-from common import measured, memory_mb, print_table, seconds
+from common import measured, memory_mb, print_table, seconds, sized
 from distributed import Client
 
 import fastmmd as fm
@@ -14,16 +14,16 @@ WORKER_MB, WIDTH, KERNEL = 400, 16, fm.RBFKernel(4)
 
 
 def overhead(client):
-    rng, shape = da.random.default_rng(0), (100_000, WIDTH)
+    rng, shape = da.random.default_rng(0), (sized(100_000, 2000), WIDTH)
     arrays = client.persist([rng.standard_normal(shape, chunks=(12_500, WIDTH)) for _ in "XY"])
     samples = [array.compute() for array in arrays]
-    local = seconds(partial(fm.mmd2, *samples, KERNEL), 30)
-    remote = seconds(partial(fm.dask.mmd2, *arrays, KERNEL), 30)
+    local = seconds(partial(fm.mmd2, *samples, KERNEL), 12)
+    remote = seconds(partial(fm.dask.mmd2, *arrays, KERNEL), 12)
     return local, remote, f"{remote / local - 1:.0%}"
 
 
 def beyond_memory(client):
-    shape = 10 * WORKER_MB * 10**6 // (8 * WIDTH), WIDTH
+    shape = sized(10 * WORKER_MB * 10**6 // (8 * WIDTH), 10_000), WIDTH
     X, Y = (da.random.default_rng(s).random(shape, chunks=(2**17, WIDTH)) for s in (0, 1))
     result, time, _ = measured(partial(fm.dask.stream_test, X, Y, fm.RBFKernel(1)))
     peak = max(client.run(partial(memory_mb, "VmHWM")).values())

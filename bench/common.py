@@ -9,7 +9,13 @@ from pathlib import Path
 import numpy as np
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+# Runs every script at a size at which its figures mean nothing, to show that it still works.
+TINY = os.environ.get("FASTMMD_BENCH") == "tiny"
 BLAS_PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+def sized(full, tiny):
+    return tiny if TINY else full
 
 
 def unpin_blas():
@@ -21,6 +27,8 @@ def unpin_blas():
 
 def seconds(call, budget=0.3):
     """The least time of as many calls as fit the budget, and of two unless the first is long."""
+    if TINY:
+        return measured(call)[1]
     time.sleep(0.15)  # lets the other side's spinning threads go idle
     times = []
     while sum(times) < (budget if len(times) > 1 else 2):

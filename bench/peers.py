@@ -9,7 +9,7 @@ from functools import cache, partial
 import baselines as plain
 import numpy as np
 import pytest
-from common import fashion, measured, memory_mb, print_table, unpin_blas
+from common import fashion, measured, memory_mb, print_table, sized, unpin_blas
 
 import fastmmd as fm
 
@@ -18,7 +18,7 @@ ROUNDS = {"hyppo": 1, "alibi-detect": 2, "mmd-critic": 2, "plain Python": 2}
 
 @cache
 def samples(count, width):
-    return np.random.default_rng(0).standard_normal((2, count, width), np.float32)
+    return np.random.default_rng(0).standard_normal((2, sized(count, 200), width), np.float32)
 
 
 def mmd2(who, count, width):
@@ -31,7 +31,11 @@ def mmd2(who, count, width):
 
 
 def summary(who, data):
-    X, sigma = (samples(15_000, 8)[0], 2) if data == "normal" else (fashion()[0][:15_000], 640)
+    X, sigma = (
+        (samples(15_000, 8)[0], 2)
+        if data == "normal"
+        else (fashion()[0][: sized(15_000, 200)], 640)
+    )
     if data == "float32" or (data == "uint8" and who != "fastmmd"):
         X = X.astype("f4")
     package = fm if who == "fastmmd" else pytest.importorskip("mmd_critic")
@@ -85,7 +89,7 @@ CASES = [(job, who) for job, (_, peers) in JOBS.items() for who in ["fastmmd", *
 def test_job(job, who, benchmark, record_property):
     call = JOBS[job][0](who)
     before = memory_mb()
-    _, _, peak = measured(partial(benchmark.pedantic, call, rounds=ROUNDS.get(who, 7)))
+    _, _, peak = measured(partial(benchmark.pedantic, call, rounds=sized(ROUNDS.get(who, 7), 1)))
     record_property("row", (job, who, benchmark.stats["min"], max(0, peak - before)))
 
 

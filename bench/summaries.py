@@ -4,11 +4,11 @@ import sys
 from functools import partial
 
 import numpy as np
-from common import fashion, measured, print_table, unpin_blas
+from common import fashion, measured, print_table, sized, unpin_blas
 
 import fastmmd as fm
 
-SEEDS = range(5)
+SEEDS = range(sized(5, 1))
 
 
 def random_rows(X, _, n, seed):
@@ -58,14 +58,14 @@ def quality():
 
     digits, labels = load_digits(return_X_y=True)
     yield from compare("30 of 899 digits", digits[::2], labels[::2], digits[1::2], labels[1::2], 30)
-    parts = (part[:10_000] for name in ("train", "t10k") for part in fashion(name))
+    parts = (part[: sized(10_000, 300)] for name in ("train", "t10k") for part in fashion(name))
     scaled = [part / np.float32(255) if part.ndim == 2 else part for part in parts]
     yield from compare("100 of 10,000 Fashion-MNIST", *scaled, 100)
 
 
 def summarise(X):
     critic = fm.MMDCritic(X)
-    critic.select_criticisms(40, critic.select_prototypes(40, progress=True), progress=True)
+    critic.select_criticisms(40, critic.select_prototypes(40))
 
 
 def large():
@@ -77,7 +77,7 @@ def large():
         ),
     }
     for name, make in makers.items():
-        _, time, peak = measured(partial(summarise, make()))
+        _, time, peak = measured(partial(summarise, make()[: sized(None, 500)]))
         yield name, time, round(peak)
 
 

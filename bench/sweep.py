@@ -15,7 +15,7 @@ import baselines as plain
 import numpy as np
 import pandas as pd
 import polars as pl
-from common import print_table, seconds, unpin_blas
+from common import print_table, seconds, sized, unpin_blas
 from scipy.signal import lfilter
 from scipy.stats import cramervonmises_2samp
 from sklearn.metrics import pairwise_distances_argmin
@@ -24,12 +24,13 @@ import fastmmd as fm
 from fastmmd.metrics import cmmd, kid
 from fastmmd.sklearn import PrototypeClassifier
 
-WIDTHS = (1, 3, 17, 100, 385, 4096)
+WIDTHS = sized((1, 3, 17, 100, 385, 4096), (3, 17))
 BLAS_CORES = {"generic": "Nehalem", "avx2": "Haswell", "avx512": "SkylakeX", "vnni": "SkylakeX"}
 rng = np.random.default_rng(7)
 
 
 def rows(count, width, dtype="f8"):
+    count = sized(count, min(count, 1000))
     if np.dtype(dtype).kind != "f":
         return rng.integers(0, 2 if dtype == "bool" else 120, (count, width)).astype(dtype)
     return rng.standard_normal((count, width)).astype(dtype)
@@ -172,6 +173,7 @@ def new_streams():
 
 
 def mixed(count):
+    count = sized(count, min(count, 1000))
     frame = pd.DataFrame(rows(count, 4), columns=list("abcd")).mask(rng.random((count, 4)) < 0.05)
     return frame.assign(
         few=rng.choice(list("xyz"), count), many=rng.integers(0, 200, count).astype(str)
@@ -221,7 +223,7 @@ def gradients():
 
 def large():
     for d in 1, 2, 3:
-        X, Y = rng.standard_t(3, (2, 12_000, d))
+        X, Y = rng.standard_t(3, (2, sized(12_000, 500), d))
         yield case(
             f"mmd2 12000+12000 × {d}, heavy tails", fm.mmd2, plain.mmd2, X, Y, fm.RBFKernel(0.3)
         )

@@ -77,7 +77,7 @@ def series_features(rows: np.ndarray, n_categories: int) -> np.ndarray:
     if n_numbers > MOST_COLUMNS:  # half the widest, which rule raw distances, and half of any kind
         widest = np.argsort(-units, kind="stable")[: MOST_COLUMNS // 2]
         kept = np.union1d(widest, np.arange(MOST_COLUMNS // 2) * n_numbers // (MOST_COLUMNS // 2))
-        numbers, centres, units = numbers[:, kept], centres[kept], units[kept]
+        numbers, centres, units = numbers.take(kept, axis=1), centres[kept], units[kept]
     with np.errstate(over="ignore", invalid="ignore"):
         dtype = working_dtype([rows.dtype])
         values = numbers - centres.astype(dtype)

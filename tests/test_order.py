@@ -189,3 +189,10 @@ def test_a_shuffled_reference_is_named(rng):
         for chunk in np.split(sensor[3000:], 30):
             monitor.update(chunk)
     assert len(caught) == 1
+
+
+def test_the_report_names_a_large_difference_that_dependence_explains(rng):
+    X, Y = series(rng, 4000, 2, 0.97), series(rng, 4000, 2, 0.97)
+    Y += X.mean(axis=0) - Y.mean(axis=0) + [0.2, 0]
+    text = repr(fm.explain(X, Y, rng=0))
+    assert "No column was found" in text and "differ by chance:\n  x0: median" in text

@@ -39,7 +39,11 @@ class Dependence(NamedTuple):
         if not stretches:
             return cls()
         lengths = list(map(len, stretches))
-        features = series_features(np.concatenate(stretches), n_categories)
+        first, total = max(int(starts[0]), 0), sum(lengths)
+        # Stretches that follow each other need no copy, which on wide rows is most of the cost.
+        adjoin = len(stretches) == len(starts) and (np.diff(starts) == size).all()
+        examined = rows[first : first + total] if adjoin else np.concatenate(stretches)
+        features = series_features(examined, n_categories)
         sums = window_sums(features, np.cumsum([0, *lengths]), TREND_SHARE * max(lengths))
         strongest = sums[sums[:, 0].argmax(axis=0), :, np.arange(len(WINDOWS))].T
         return cls(sums.sum(axis=0), strongest, len(stretches))

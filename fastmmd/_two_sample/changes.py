@@ -103,7 +103,9 @@ def _shares(before: float, after: float) -> str:
     """With enough digits to tell them apart, and neither from 0 nor from 1."""
     for digits in range(5):
         texts = [f"{share:.{digits}%}" for share in (before, after)]
-        if len({*texts, f"{0:.{digits}%}", f"{1:.{digits}%}"}) == len({before, after, 0, 1}):
+        distinct = len({*texts, f"{0:.{digits}%}", f"{1:.{digits}%}"}) == len({before, after, 0, 1})
+        # Else 1.4% → 1.6% would read as 1% → 2%.
+        if distinct and (before == after or abs(after - before) >= 10.0 ** -(digits + 2)):
             break
     return " → ".join(texts)
 

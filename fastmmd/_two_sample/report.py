@@ -9,6 +9,8 @@ from fastmmd._display import Report, html_report, text_report
 # Columns with an adjusted p-value up to this count as changed.
 CHANGED_LEVEL = 0.05
 LISTED_COLUMNS = 20
+# Independent rows all but never score this high by chance, so a reader will ask about the column.
+LARGE_SCORE, LISTED_LARGE = 30, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +58,12 @@ class Explanation:
         if not changed:
             title = f"No column was found to change from X to Y ({level})"
             notes = ["Any difference is faint, or lies in how the columns vary together."]
+        by_size = np.argsort(-self.feature_scores, kind="stable").tolist()
+        large = [j for j in by_size if self.feature_scores[j] >= LARGE_SCORE and j not in changed]
+        if large:
+            notes += ["Large, but no more than rows that depend on each other differ by chance:"]
+            names = [self.feature_names[j] for j in large[:LISTED_LARGE]]
+            notes += [f"  {name}: {self.changes[name]}" for name in names]
         notes += [f"Rows more typical of X: {self.x_rows.tolist()}"]
         notes += [f"Rows more typical of Y: {self.y_rows.tolist()}"]
         return Report(title, lines, notes)

@@ -125,7 +125,7 @@ def explanation(why: Explanation, *, ax: Axes | None = None) -> Axes:
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlim(0, 2 * max(scores.max(), 5))
     ax.xaxis.set_major_formatter("{x:,.0f}")
-    ax.set_xlabel("difference in the column alone (about 1 by chance for independent rows)")
+    ax.set_xlabel("difference (about 1 by chance, if rows are independent)")
     ax.set_ylabel("column" if len(top) == width else f"top {len(top)} of {width} columns")
     legend_on_top(ax)
     return ax
