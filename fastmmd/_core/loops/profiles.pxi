@@ -19,17 +19,17 @@ cdef inline void exp2_series(vec* series, vec* f, int count) noexcept nogil:
     """Minimax fits to 2^f on [-1/2, 1/2], from tools/exp2_coefficients.py."""
     cdef int i
     for i in range(count):
-        series[i] = splat(by_precision(0.0013264708407152094, 7.038183678439454e-09))
+        series[i] = splat(by_precision(0.001326472702763734, 7.0381828880372274e-09))
     if sizeof(real) == 8:
-        horner(series, f, count, 1.0208323792209512e-07)
-        horner(series, f, count, 1.3215653576687206e-06)
-        horner(series, f, count, 1.5252659423067633e-05)
-        horner(series, f, count, 0.00015403529994264457)
-        horner(series, f, count, 0.0013333558225809333)
-    horner(series, f, count, by_precision(0.009671513926006823, 0.009618129107983146))
-    horner(series, f, count, by_precision(0.05550733805731397, 0.05550410866448175))
-    horner(series, f, count, by_precision(0.2402224205732537, 0.240226506959091))
-    horner(series, f, count, by_precision(0.6931469775556357, 0.6931471805599492))
+        horner(series, f, count, 1.0208323068386627e-07)
+        horner(series, f, count, 1.3215653575874434e-06)
+        horner(series, f, count, 1.5252659427314691e-05)
+        horner(series, f, count, 0.0001540352999428448)
+        horner(series, f, count, 0.001333355822580094)
+    horner(series, f, count, by_precision(0.009671512650260524, 0.009618129107983105))
+    horner(series, f, count, by_precision(0.0555073374360708, 0.05550410866448181))
+    horner(series, f, count, by_precision(0.2402224208519342, 0.240226506959091))
+    horner(series, f, count, by_precision(0.6931469775994761, 0.6931471805599492))
     horner(series, f, count, 1)
 
 
