@@ -64,6 +64,8 @@ def test_pages_run_and_their_links_lead_somewhere(page):
     [
         (["quickstart.py"], r"(?s)prototypes.*no difference found.*they differ"),
         (["digits_picture.py", "digits.png"], "Wrote digits.png"),
+        (["flights.py", "."], r"(?s)columns changed.*arr_delay: median -8 → -2.*Typical flights"),
+        (["weather_monitor.py", "trace.png"], r"(?s)Alarm at hour 24\d\d.*wind_speed"),
         (["big_files.py", "300000"], r"(?s)memmap.*they differ.*read_csv.*they differ"),
     ],
 )

@@ -1,26 +1,16 @@
-"""Other CPUs and compilers, and the sanitizers."""
+"""Other CPUs, compilers and Pythons."""
 
 import sys
 
 import pytest
-from processes import run, run_core_tests, run_python
+from building import build, check_build
+from processes import run, run_core_tests
 
-SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
-ELF_AARCH64 = 183
-
-
-def build(folder, *options, **variables):
-    return run(sys.executable, "setup.py", "build_ext", *options, cwd=folder, **variables)
-
-
-def check_build(folder, **variables):
-    """Run the core's tests on the copy in `folder`, on each instruction set. Return its config."""
-    code = "print(fm.__file__); print(*fm._core.instruction_sets()); fm.show_config()"
-    path, names, *config = run_python(code, PYTHONPATH=folder, **variables).splitlines()
-    assert path.startswith(str(folder))
-    for name in names.split():
-        run_core_tests(PYTHONPATH=folder, FASTMMD_ISA=name, **variables)
-    return "\n".join(config)
+CORE_TEST_NEEDS = "numpy", "narwhals", "pytest", "hypothesis"
+ARM_PACKAGES = (
+    *("python3.11-minimal", "libpython3.11-minimal", "libpython3.11-stdlib"),
+    *("libexpat1", "zlib1g", "libffi8", "libssl3", "libbz2-1.0", "liblzma5", "libsqlite3-0"),
+)
 
 
 @pytest.mark.parametrize(
@@ -54,21 +44,36 @@ def test_a_compiler_without_openmp_or_vectors(copy_of_source, tmp_path):
     assert "threads: 1 (built without OpenMP)" in check_build(folder)
 
 
-def test_the_core_compiles_for_aarch64(copy_of_source):
+def test_aarch64_in_an_emulator(copy_of_source, tmp_path):
+    """Debian's Python for arm64, with wheels for it, runs a build from the cross compiler."""
+    root, wheels = tmp_path / "root", tmp_path / "wheels"
+    run("apt-get", "download", *(f"{name}:arm64" for name in ARM_PACKAGES), cwd=tmp_path)
+    for package in tmp_path.glob("*.deb"):
+        run("dpkg", "-x", package, root)
+    for_arm = "--platform=manylinux_2_28_aarch64", "--platform=manylinux2014_aarch64"
+    options = "--python-version=3.11", "--only-binary=:all:", f"--target={wheels}"
+    run(sys.executable, "-m", "pip", "install", *for_arm, *options, *CORE_TEST_NEEDS)
     cross = {"CC": "aarch64-linux-gnu-gcc", "_PYTHON_HOST_PLATFORM": "linux-aarch64"}
-    build(folder := copy_of_source(), "-b", "out", **cross)
-    machines = {p.name.split(".")[0]: p.read_bytes()[18] for p in folder.glob("out/**/*.so")}
-    modules = "capi", "cpu", "driver", "f32", "f64"
-    assert machines == dict.fromkeys(modules, ELF_AARCH64)
+    build(folder := copy_of_source(), "-i", **cross)
+    libraries = root / "usr/lib/aarch64-linux-gnu", root / "lib/aarch64-linux-gnu"
+    python = "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", root / "usr/bin/python3.11"
+    variables = {
+        "PYTHONHOME": root / "usr",
+        "PYTHONPATH": f"{folder}:{wheels}",
+        "QEMU_SET_ENV": "LD_LIBRARY_PATH=" + ":".join(map(str, libraries)),
+        "OPENBLAS_CORETYPE": "ARMV8",
+    }
+    code = "import platform, fastmmd; print(platform.machine()); fastmmd.show_config()"
+    assert run(*python, "-c", code, **variables).startswith("aarch64")
+    run_core_tests(*python, HYPOTHESIS_EXAMPLES=10, **variables)
 
 
-def test_address_and_undefined_behaviour_sanitizers(copy_of_source):
-    build(folder := copy_of_source(), "-i", CC="gcc", CFLAGS=SANITIZE, LDFLAGS=SANITIZE)
-    assert b"__asan_report" in next(folder.glob("fastmmd/**/generic/f32*.so")).read_bytes()
-    check_build(
-        folder,
-        LD_PRELOAD=run("gcc", "-print-file-name=libasan.so").strip(),
-        ASAN_OPTIONS="detect_leaks=0",
-        PYTEST_ADDOPTS="-s",
-        HYPOTHESIS_EXAMPLES=400,
-    )
+@pytest.mark.parametrize("package", ["python=3.14", "python-freethreading=3.14"])
+def test_the_newest_python(package, copy_of_source, tmp_path):
+    run("micromamba", "create", "-y", "-p", tmp_path / "env", "-c", "conda-forge", package, "pip")
+    python = tmp_path / "env/bin/python"
+    run(python, "-m", "pip", "install", copy_of_source(), *CORE_TEST_NEEDS, PYTHONPATH="")
+    run_core_tests(python, PYTHONPATH="")
+    if "freethreading" in package:
+        code = "import sys, fastmmd; print(sys._is_gil_enabled())"
+        assert run(python, "-c", code, PYTHONPATH="") == "False\n"

@@ -41,6 +41,8 @@ def test_tensors_and_the_workers_of_a_data_loader(imports):
     code = """
         X, Y = torch.randn(2, 2000, 3, requires_grad=True)
         expected = fastmmd.mmd2(X.detach().numpy(), Y.detach().numpy())
+        assert abs(fastmmd.mmd2(X, Y).item() - expected) < 1e-6
+        X, Y = X.detach(), Y.detach()
         assert fastmmd.mmd2(X, Y) == expected
         assert fastmmd.mmd2(X.bfloat16(), Y) == fastmmd.mmd2(X.bfloat16().float(), Y)
         loader = torch.utils.data.DataLoader(

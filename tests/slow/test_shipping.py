@@ -32,7 +32,8 @@ def environment(folder, *requirements):
 def test_the_main_job_runs(way, built, tmp_path):
     python = environment(tmp_path, built[way])
     installed = run(python, "-m", "pip", "freeze").splitlines()
-    assert sorted(re.split("[ =]", line)[0] for line in installed) == ["fastmmd", "numpy"]
+    names = sorted(re.split("[ =]", line)[0] for line in installed)
+    assert names == ["fastmmd", "narwhals", "numpy"]
     run(python, "-m", "pip", "install", "scikit-learn")
     output = run(python, shutil.copy(MAIN_JOB, tmp_path), cwd=tmp_path)
     assert "prototypes" in output and "they differ" in output
@@ -40,7 +41,7 @@ def test_the_main_job_runs(way, built, tmp_path):
 
 @pytest.mark.parametrize("oldest", [True, False])
 def test_the_oldest_and_the_newest_numpy(oldest, built, tmp_path):
-    (declared,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    declared, _ = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     numpy = declared.replace(">=", "==") + ".0" if oldest else "numpy"
     python = environment(tmp_path, numpy, built["wheel"], "pytest", "hypothesis")
     run_core_tests(python)
