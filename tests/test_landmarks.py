@@ -168,3 +168,12 @@ def test_landmarks_under_the_energy_kernel_lose_little():
     )
     assert fast.indices[:3].tolist() == exact.indices[:3].tolist()
     assert fast.mmd2 == pytest.approx(exact.mmd2, rel=0.05)
+
+
+def test_a_winner_whose_error_passes_its_bound_is_still_picked():
+    rng = np.random.default_rng(0)
+    centres = 3 * rng.standard_normal((30, 8), "f4")
+    rows = centres[rng.choice(30, 120_000, p=rng.dirichlet(np.full(30, 0.5)))]
+    rows += rng.standard_normal(rows.shape, "f4")
+    # The exact method's 23rd pick, which the interpolation puts 3.4 typical errors too low.
+    assert fm.MMDCritic(rows).select_prototypes(23).indices[-1] == 25210
