@@ -6,6 +6,8 @@ import pytest
 from building import build, check_build
 from processes import run, run_core_tests
 
+# An emulator is a hundred times slower, so it runs only the property tests.
+IN_EMULATOR = {"PYTEST_ADDOPTS": "-m hypothesis", "HYPOTHESIS_EXAMPLES": 8}
 CORE_TEST_NEEDS = "numpy", "narwhals", "pytest", "hypothesis"
 ARM_PACKAGES = (
     *("python3.11-minimal", "libpython3.11-minimal", "libpython3.11-stdlib"),
@@ -27,7 +29,7 @@ def test_older_cpus(model, chosen, lacking):
         *python, "-c", f"import fastmmd._core.builds.{lacking}.f32", succeeds=False, **unpinned
     )
     assert "ImportError: this CPU cannot run" in direct
-    run_core_tests(*python, HYPOTHESIS_EXAMPLES=15, **unpinned)
+    run_core_tests(*python, **IN_EMULATOR, **unpinned)
 
 
 def test_clang(copy_of_source):
@@ -65,7 +67,7 @@ def test_aarch64_in_an_emulator(copy_of_source, tmp_path):
     }
     code = "import platform, fastmmd; print(platform.machine()); fastmmd.show_config()"
     assert run(*python, "-c", code, **variables).startswith("aarch64")
-    run_core_tests(*python, HYPOTHESIS_EXAMPLES=10, **variables)
+    run_core_tests(*python, **IN_EMULATOR, **variables)
 
 
 @pytest.mark.parametrize("package", ["python=3.14", "python-freethreading=3.14"])

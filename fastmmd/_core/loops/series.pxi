@@ -4,7 +4,7 @@ cdef void lagged_products(
     void* series, Py_ssize_t count, const int64_t* lags, int n_lags, void* products,
     Py_ssize_t stride,
 ) noexcept nogil:
-    """products[lag * stride + t] = f[t] . (f[t - 1] + ... + f[t - lags[lag]]), without terms before 0.
+    """products[lag * stride + t] = f[t] . (f[t - 1] + ... + f[t - lags[lag]]), from f[0] on.
 
     f is series[count][SERIES_FEATURES] standardised. The series is replaced by its running sums.
     """
