@@ -10,7 +10,7 @@ from processes import run, run_core_tests
 IN_EMULATOR = {"PYTEST_ADDOPTS": "-m hypothesis", "HYPOTHESIS_EXAMPLES": 8}
 CORE_TEST_NEEDS = "numpy", "narwhals", "pytest", "hypothesis"
 ARM_PACKAGES = (
-    *("python3.11-minimal", "libpython3.11-minimal", "libpython3.11-stdlib"),
+    *("python3.11-minimal", "libpython3.11-minimal", "libpython3.11-stdlib", "libpython3.11-dev"),
     *("libexpat1", "zlib1g", "libffi8", "libssl3", "libbz2-1.0", "liblzma5", "libsqlite3-0"),
 )
 
@@ -21,7 +21,8 @@ ARM_PACKAGES = (
 def test_older_cpus(model, chosen, lacking):
     python = "qemu-x86_64", "-cpu", model, sys.executable
     show = "-c", "import fastmmd; fastmmd.show_config()"
-    unpinned = {"OPENBLAS_CORETYPE": model}
+    # NumPy's own AVX2 argsort can crash in QEMU 7.2, so NumPy keeps to its baseline.
+    unpinned = {"OPENBLAS_CORETYPE": model, "NPY_DISABLE_CPU_FEATURES": "X86_V3"}
     assert f"instruction set: {chosen}" in run(*python, *show, **unpinned)
     refusal = run(*python, *show, succeeds=False, FASTMMD_ISA=lacking, **unpinned)
     assert "ImportError: FASTMMD_ISA" in refusal
@@ -56,7 +57,7 @@ def test_aarch64_in_an_emulator(copy_of_source, tmp_path):
     options = "--python-version=3.11", "--only-binary=:all:", f"--target={wheels}"
     run(sys.executable, "-m", "pip", "install", *for_arm, *options, *CORE_TEST_NEEDS)
     cross = {"CC": "aarch64-linux-gnu-gcc", "_PYTHON_HOST_PLATFORM": "linux-aarch64"}
-    build(folder := copy_of_source(), "-i", **cross)
+    build(folder := copy_of_source(), "-i", CPPFLAGS=f"-I{root}/usr/include", **cross)
     libraries = root / "usr/lib/aarch64-linux-gnu", root / "lib/aarch64-linux-gnu"
     python = "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", root / "usr/bin/python3.11"
     variables = {

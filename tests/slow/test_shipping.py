@@ -45,5 +45,6 @@ def test_the_oldest_and_the_newest_numpy(oldest, built, tmp_path):
     numpy = declared.replace(">=", "==") + ".0" if oldest else "numpy"
     python = environment(tmp_path, numpy, built["wheel"], "pytest", "hypothesis")
     run_core_tests(python)
-    run(python, "-m", "pip", "install", numpy, f"{built['wheel']}[test]")
+    pyarrow = "pyarrow<21" if oldest else "pyarrow"  # the newest needs NumPy 2
+    run(python, "-m", "pip", "install", numpy, pyarrow, f"{built['wheel']}[test]")
     run(python, "-m", "pytest", "-p", "no:cacheprovider", "--ignore=core", "-k", "not other_instr")
