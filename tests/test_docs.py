@@ -15,7 +15,8 @@ from processes import ROOT, run
 import fastmmd
 
 MODULES = [each.name for each in pkgutil.walk_packages(fastmmd.__path__, "fastmmd.")]
-MODULES = [name for name in MODULES if ".builds." not in name]
+# A build may need another CPU, and _autograd needs PyTorch, which is optional.
+MODULES = [name for name in MODULES if ".builds." not in name and "_autograd" not in name]
 PUBLIC = ["fastmmd", *(name for name in MODULES if "._" not in name)]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
