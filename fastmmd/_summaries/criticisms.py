@@ -144,7 +144,8 @@ def _best(scorer: Witness, free: np.ndarray) -> int:
 
     def scores_of(rows: Among) -> np.ndarray:
         scores = scorer.highest_scores(rows)
-        scores[~free[rows]] = -np.inf
+        if not (is_free := free[rows]).all():  # in most stretches of a large data set, all are
+            scores[~is_free] = -np.inf
         return scores
 
     among = scorer.embedding.contenders(scores_of)

@@ -92,8 +92,8 @@ class MeanEmbedding:
             found.append((start + above, some[above]))
         hopeful, scores = map(np.concatenate, zip(*found, strict=True))
         most = EXACT_BATCH * min(self._batches_left, MOST_BATCHES_A_PICK)
-        if len(hopeful) < EXACT_BATCH:
-            # An error can pass its bound, so the next best rows fill this pick's batch.
+        if len(hopeful) < EXACT_BATCH and self._batches_left > SPARE_BATCHES:
+            # An error can pass its bound, so a batch that no later pick needs takes the next best.
             scores, most, best = highest_scores(slice(None)), EXACT_BATCH, -np.inf
             scores[self._exact] = -np.inf
             hopeful = np.flatnonzero(scores > -np.inf)
