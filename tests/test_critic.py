@@ -11,6 +11,7 @@ from scipy.optimize import nnls
 from sklearn.datasets import load_digits
 
 import fastmmd as fm
+from fastmmd.kernels._checks import TRIED_ROWS
 
 X = np.random.default_rng(0).standard_normal((150, 4))
 LABELS = np.arange(150) % 3
@@ -59,7 +60,9 @@ def test_the_means_of_both_kernels_are_computed_once():
     critic.prototype_kernel.pairs = critic.criticism_kernel.pairs = 0
     critic.select_prototypes(2)
     critic.select_criticisms(2, protos, "logdet")
-    assert critic.prototype_kernel.pairs + critic.criticism_kernel.pairs <= 10 * len(X)
+    pairs = critic.prototype_kernel.pairs + critic.criticism_kernel.pairs
+    # "logdet" also tries a user's kernel for definiteness, on one block of fixed size.
+    assert pairs - TRIED_ROWS**2 <= 6 * len(X)
 
 
 def test_a_dropped_critic_frees_its_rows_at_once():
